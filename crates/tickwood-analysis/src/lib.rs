@@ -1,0 +1,33 @@
+//! Runs behavior trees without their leaves' code.
+//!
+//! A [`Scenario`] says what the leaves answer, and a [`Simulation`] ticks the real engine through it on
+//! virtual time. Leaves that are registered stay real, so this is also how to unit-test a tree:
+//!
+//! ```
+//! use tickwood::{Answer, Project, Registry};
+//! use tickwood_analysis::Scenario;
+//!
+//! let mut nodes = Registry::new();
+//! nodes.condition("BatteryOk", |battery: &mut f64| *battery > 0.2);
+//! let mut project = Project::new();
+//! project.add_xml("test", "<ReactiveSequence><BatteryOk/><Drive/></ReactiveSequence>")?;
+//!
+//! let mut simulation = Scenario::new().leaf("Drive", "R")?.start(&nodes, &project, None)?;
+//! assert_eq!(simulation.tick(&mut 0.9)?.calls(), "BatteryOk:check:S Drive:start:R");
+//! assert_eq!(simulation.tick(&mut 0.1)?.calls(), "BatteryOk:check:F Drive:halt");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+pub mod json;
+mod narrate;
+mod scenario;
+pub mod show;
+mod simulation;
+mod trace;
+
+pub use error::Error;
+pub use narrate::Narrator;
+pub use scenario::{Answers, Event, LeafScript, Scenario};
+pub use simulation::Simulation;
+pub use trace::{Tick, Trace};

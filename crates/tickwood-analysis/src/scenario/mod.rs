@@ -1,0 +1,224 @@
+//! The scenario format.
+
+mod answers;
+mod scripted;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::marker::PhantomData;
+use std::num::NonZeroU64;
+use std::path::Path;
+use std::time::Duration;
+
+pub use answers::Answers;
+pub(crate) use scripted::compile;
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, MapAccess};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use tickwood::{Data, Project, Registry, Value};
+
+use crate::json::Json;
+use crate::{Error, Simulation};
+
+/// What the world does during a simulated run. `docs/scenarios.md` describes the file format.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// The last tick. The tree starts again whenever it ends. Without this, the run ends with the tree.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ticks: Option<NonZeroU64>,
+    /// Milliseconds between ticks; 10 by default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub period_ms: Option<f64>,
+    /// Entries that hold a value before the first tick.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "without_repeats")]
+    pub blackboard: BTreeMap<String, Json>,
+    /// Scripts for leaves, by `#number`, else name, else type.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "without_repeats")]
+    pub leaves: BTreeMap<String, LeafScript>,
+    /// For each unknown type of node with children, the known one that runs in its place.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "without_repeats")]
+    pub stand_ins: BTreeMap<String, String>,
+    /// What happens between ticks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub events: Vec<Event>,
+}
+
+/// Something that the host does between two ticks: it sets entries, then ends timers, then halts.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Event {
+    /// The tick that it comes before.
+    pub before_tick: NonZeroU64,
+    /// Entries to write: keys of the main tree, or paths such as `Door::3/tries`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "without_repeats")]
+    pub set: BTreeMap<String, Json>,
+    /// Nodes whose timers end now, by `#number`, name or type.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub expire: Vec<String>,
+    /// Whether the tree is halted.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub halt: bool,
+}
+
+impl Event {
+    /// An event that does nothing yet.
+    pub fn before(tick: NonZeroU64) -> Self {
+        Self { before_tick: tick, set: BTreeMap::new(), expire: Vec::new(), halt: false }
+    }
+}
+
+/// What a scripted leaf does. In a file it is its answers alone, or a table of these fields.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(remote = "Self", default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct LeafScript {
+    /// What it answers.
+    pub answers: Answers,
+    /// Values for its ports, written each time that it finishes.
+    #[serde(deserialize_with = "without_repeats")]
+    pub outputs: BTreeMap<String, Json>,
+}
+
+impl Scenario {
+    /// A scenario in which every scripted leaf succeeds.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads a `.toml` or a `.json` file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let path = path.as_ref();
+        let in_file = |problem: &dyn fmt::Display| Error::Input(format!("{}: {problem}", path.display()));
+        let (text, garbled) = tickwood::read_text(path).map_err(|error| in_file(&error))?;
+        let scenario = match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "json" => Self::from_json(&text),
+            Some(extension) if extension == "toml" => Self::from_toml(&text),
+            _ => return Err(in_file(&"a scenario's name must end in `.toml` or `.json`")),
+        };
+        let scenario = scenario.map_err(|error| in_file(&error))?;
+        // Bad bytes in a comment do no harm.
+        if garbled && scenario.to_json().contains('\u{fffd}') {
+            return Err(in_file(&"some text is not UTF-8; save the file in that encoding"));
+        }
+        Ok(scenario)
+    }
+
+    /// Parses JSON.
+    pub fn from_json(text: &str) -> Result<Self, Error> {
+        serde_json::from_str(text).map_err(|error| Error::Input(error.to_string()))
+    }
+
+    /// Parses TOML.
+    pub fn from_toml(text: &str) -> Result<Self, Error> {
+        toml::from_str(text).map_err(|error| Error::Input(error.to_string().trim_end().to_owned()))
+    }
+
+    /// The scenario as a JSON file.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("its keys are all text") + "\n"
+    }
+
+    /// The scenario as a TOML file.
+    pub fn to_toml(&self) -> Result<String, Error> {
+        toml::to_string(self).map_err(|error| Error::Input(error.to_string()))
+    }
+
+    /// Scripts the leaves with that `#number`, name or type; see [`Answers`].
+    pub fn leaf(mut self, leaf: &str, answers: &str) -> Result<Self, Error> {
+        let answers =
+            answers.parse().map_err(|problem| Error::Input(format!("for the leaf `{leaf}`, {problem}")))?;
+        self.leaves.entry(leaf.to_owned()).or_default().answers = answers;
+        Ok(self)
+    }
+
+    /// Gives an entry a value before the first tick.
+    #[must_use]
+    pub fn set(mut self, key: &str, value: impl Data) -> Self {
+        self.blackboard.insert(key.to_owned(), Json(Value::new(value)));
+        self
+    }
+
+    /// Compiles a tree of the project for this scenario; `None` asks for the main one.
+    ///
+    /// Leaves that `nodes` lacks are scripted, and so are those whose type the scenario names.
+    pub fn start<C: 'static>(
+        &self,
+        nodes: &Registry<C>,
+        project: &Project,
+        tree: Option<&str>,
+    ) -> Result<Simulation<C>, Error> {
+        Simulation::new(self, nodes, project, tree)
+    }
+
+    pub(crate) fn period(&self) -> Result<Duration, Error> {
+        milliseconds(self.period_ms.unwrap_or(10.0))
+            .ok_or_else(|| Error::Input("`period_ms` must be 0 or more, and under 500 years".into()))
+    }
+}
+
+fn milliseconds(count: f64) -> Option<Duration> {
+    let nanoseconds = (count * 1e6).round();
+    (0.0..1.6e19).contains(&nanoseconds).then(|| Duration::from_nanos(nanoseconds as u64))
+}
+
+impl Serialize for LeafScript {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.outputs.is_empty() {
+            self.answers.serialize(serializer)
+        } else {
+            Self::serialize(self, serializer)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for LeafScript {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = LeafScript;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("answers such as \"RRS\", or a table with `answers` and `outputs`")
+            }
+
+            fn visit_str<E: de::Error>(self, text: &str) -> Result<LeafScript, E> {
+                Ok(LeafScript { answers: text.parse().map_err(E::custom)?, ..LeafScript::default() })
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<LeafScript, A::Error> {
+                LeafScript::deserialize(MapAccessDeserializer::new(table))
+            }
+        }
+        deserializer.deserialize_any(Visitor)
+    }
+}
+
+/// JSON allows a key twice, and the first value would be lost without a word.
+fn without_repeats<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<BTreeMap<String, T>, D::Error> {
+    struct Visitor<T>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Visitor<T> {
+        type Value = BTreeMap<String, T>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a table")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut table: A) -> Result<Self::Value, A::Error> {
+            let mut read = BTreeMap::new();
+            while let Some((key, value)) = table.next_entry::<String, T>()? {
+                if read.insert(key.clone(), value).is_some() {
+                    return Err(de::Error::custom(format!("`{key}` is given twice")));
+                }
+            }
+            Ok(read)
+        }
+    }
+    deserializer.deserialize_map(Visitor(PhantomData))
+}

@@ -1,0 +1,177 @@
+//! Leaves that answer from a script. Their place in it is instance state, so snapshots keep it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use tickwood::outline::{NodeKind, NodeRef, Origin, Outline};
+use tickwood::ports::Binder;
+use tickwood::{Action, Answer, Call, InOut, Outcome, Output, Project, Registry, Tree, Value};
+
+use super::{LeafScript, Scenario};
+use crate::Error;
+use crate::error::hint;
+
+type Scripts = BTreeMap<String, Arc<LeafScript>>;
+
+/// The key of a leaf's script: its number, else its name, else its type.
+fn key_for<'a>(scripts: &'a Scripts, number: usize, name: &str, type_name: &str) -> Option<&'a String> {
+    let find = |key: &str| scripts.get_key_value(key).map(|(key, _)| key);
+    let by_number = if scripts.is_empty() { None } else { find(&format!("#{number}")) };
+    by_number.or_else(|| find(name)).or_else(|| find(type_name))
+}
+
+/// What a user may want to know about how a scenario met its tree.
+pub(crate) struct Casting {
+    pub(crate) unscripted_leaves: Vec<String>,
+}
+
+pub(crate) fn compile<C: 'static>(
+    scenario: &Scenario,
+    nodes: &Registry<C>,
+    project: &Project,
+    tree: Option<&str>,
+) -> Result<(Tree<C>, Casting), Error> {
+    let scripts: Arc<Scripts> =
+        Arc::new(scenario.leaves.iter().map(|(key, leaf)| (key.clone(), Arc::new(leaf.clone()))).collect());
+    let maker = || {
+        let scripts = scripts.clone();
+        move |binder: &mut Binder<'_, '_>| Scripted::new(&scripts, binder)
+    };
+    let mut nodes = nodes.clone();
+    let replaced: BTreeSet<_> =
+        scripts.keys().filter(|name| nodes.replace_leaf(name, maker())).map(String::as_str).collect();
+    nodes.unknown_leaves(maker());
+    add_stand_ins(&mut nodes, scenario.stand_ins.clone());
+    let tree = tree.map_or_else(|| nodes.compile(project), |id| nodes.compile_tree(project, id))?;
+    let casting = check_keys(&scripts, tree.outline(), &replaced)?;
+    Ok((tree, casting))
+}
+
+pub(crate) fn add_stand_ins<C: 'static>(nodes: &mut Registry<C>, stand_ins: BTreeMap<String, String>) {
+    nodes.unknown_parents(move |name| {
+        stand_ins.get(name).cloned().ok_or_else(|| {
+            let name = tickwood::Printable(&name[..name.floor_char_boundary(80)]);
+            format!(
+                "to run a known node in its place, pass `--stand-in {name}=Sequence`, or put this in the scenario:\n\
+                 [stand_ins]\n\"{name}\" = \"Sequence\""
+            )
+        })
+    });
+}
+
+fn check_keys(scripts: &Scripts, outline: &Outline, replaced: &BTreeSet<&str>) -> Result<Casting, Error> {
+    let is_scripted = |node: &NodeRef<'_>| {
+        node.kind().is_leaf() && (node.origin() == Origin::Unknown || replaced.contains(node.type_name()))
+    };
+    let leaves = || outline.nodes().filter(is_scripted);
+    let (mut names, mut unscripted_leaves) = (hashbrown::HashSet::new(), Vec::new());
+    let (mut listed, mut ports) = (hashbrown::HashSet::new(), hashbrown::HashSet::new());
+    for leaf in leaves() {
+        names.extend([leaf.name(), leaf.type_name()]);
+        match key_for(scripts, leaf.number(), leaf.name(), leaf.type_name()) {
+            Some(key) => ports.extend(leaf.ports().map(|port| (key.as_str(), port.name))),
+            None => unscripted_leaves.extend(listed.insert(leaf.name()).then(|| leaf.name().to_owned())),
+        }
+    }
+    for (key, script) in scripts {
+        let numbered = key.strip_prefix('#').and_then(|number| outline.numbered(number.parse().ok()?));
+        let numbered = numbered.filter(|node| *key == format!("#{}", node.number()));
+        if !names.contains(key.as_str()) && !numbered.as_ref().is_some_and(is_scripted) {
+            let other = numbered
+                .or_else(|| outline.nodes().find(|node| node.name() == key || node.type_name() == key));
+            return Err(Error::Input(match other {
+                Some(node) => {
+                    format!("the scenario has answers for `{key}`, but `{node}` has logic of its own")
+                }
+                None => format!("the tree has no leaf `{key}`{}", hint(key, names.iter().copied())),
+            }));
+        }
+        if let Some(port) = script.outputs.keys().find(|port| !ports.contains(&(key.as_str(), port.as_str())))
+        {
+            let hint = hint(port, ports.iter().map(|(_, port)| *port));
+            return Err(Error::Input(format!(
+                "the leaf `{key}` has no port `{port}` that names an entry{hint}"
+            )));
+        }
+    }
+    Ok(Casting { unscripted_leaves })
+}
+
+struct Scripted(Option<Part>);
+
+struct Part {
+    script: Arc<LeafScript>,
+    outputs: Vec<(Output<Value>, Value)>,
+    /// The phase in the upper half, and the index of the next letter in the lower.
+    place: InOut<i64>,
+}
+
+impl Scripted {
+    fn new(scripts: &Scripts, binder: &mut Binder<'_, '_>) -> Outcome<Self> {
+        let Some(key) = key_for(scripts, binder.number(), binder.name(), binder.type_name()) else {
+            return Ok(Self(None));
+        };
+        let script = scripts[key].clone();
+        if binder.kind() != NodeKind::Action && script.answers.can_run() {
+            return Err(format!(
+                "it cannot be RUNNING, being a condition or instant, but the answers for `{key}` are"
+            )
+            .into());
+        }
+        let outputs =
+            script.outputs.iter().filter_map(|(port, value)| Some((binder.output(port)?, value.0.clone())));
+        Ok(Self(Some(Part { outputs: outputs.collect(), script, place: binder.storage() })))
+    }
+
+    fn answer(&self, call: &mut Call<'_>) -> Outcome {
+        let Some(Part { script, outputs, place }) = &self.0 else { return Ok(Answer::Success) };
+        let phases = &script.answers.phases;
+        let current = phases
+            .iter()
+            .rposition(|phase| call.tick_number() >= phase.from_tick && call.now() >= phase.from_time);
+        let (current, phase) = (current.unwrap_or(0) as i64, &phases[current.unwrap_or(0)]);
+        if let Some(length) = phase.after {
+            if !call.timer_started() {
+                call.start_timer(length);
+            }
+            if !call.timer_expired() {
+                return Ok(Answer::Running);
+            }
+        }
+        let next = place
+            .try_get(call)?
+            .filter(|place| place >> 32 == current)
+            .map_or(0, |place| place as u32 as usize);
+        let next = next.min(phase.letters.len() - 1);
+        place.set(call, current << 32 | (next as i64 + 1));
+        if phase.letters[next].is_finished() {
+            outputs.iter().for_each(|(port, value)| port.set(call, value.clone()));
+        }
+        Ok(phase.letters[next])
+    }
+}
+
+impl<C> Action<C> for Scripted {
+    type Run = ();
+    const TIMED: bool = true;
+
+    fn start(&self, _: &mut C, (): &mut (), call: &mut Call<'_>) -> Outcome {
+        self.answer(call)
+    }
+
+    fn issue(&self, _: &mut C, (): &mut (), _: &mut Call<'_>) -> Outcome<()> {
+        Ok(())
+    }
+
+    fn resume(&self, _: &mut C, (): &mut (), call: &mut Call<'_>) -> Outcome {
+        self.answer(call)
+    }
+
+    fn halt(&self, _: &mut C, (): &mut (), _: &mut Call<'_>) -> Outcome<()> {
+        Ok(())
+    }
+
+    fn issues(&self) -> bool {
+        false
+    }
+}

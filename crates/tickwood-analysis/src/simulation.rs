@@ -1,0 +1,191 @@
+//! Plays a scenario on the real engine, on virtual time.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use tickwood::outline::{EntryId, NodeId, Outline};
+use tickwood::{Answer, Instance, Observer, Project, Registry, Value};
+
+use crate::error::hint;
+use crate::json::Json;
+use crate::scenario::compile;
+use crate::{Error, Event, Scenario, Tick, Trace};
+
+/// One run of a tree through a [`Scenario`].
+pub struct Simulation<C> {
+    instance: Instance<C>,
+    period: Duration,
+    last_tick: Option<u64>,
+    /// Sorted by tick. The blackboard's first values are an event too.
+    events: Vec<Change>,
+    trace: Trace,
+    notes: Vec<String>,
+}
+
+struct Change {
+    before_tick: u64,
+    set: Vec<(EntryId, Value)>,
+    expire: Vec<NodeId>,
+    halt: bool,
+}
+
+impl<C: 'static> Simulation<C> {
+    /// Where a run ends if neither the scenario nor the tree ends it.
+    pub const TICK_CAP: u64 = 10_000;
+
+    pub(crate) fn new(
+        scenario: &Scenario,
+        nodes: &Registry<C>,
+        project: &Project,
+        tree: Option<&str>,
+    ) -> Result<Self, Error> {
+        let first = Event { set: scenario.blackboard.clone(), ..Event::before(std::num::NonZeroU64::MIN) };
+        let events = || std::iter::once(&first).chain(&scenario.events);
+        let mut project = project.clone();
+        let keys = events().flat_map(|event| event.set.keys());
+        keys.filter(|key| !key.contains('/')).for_each(|key| _ = project.declare_entry(key));
+        let (tree, casting) = compile(scenario, nodes, &project, tree)?;
+        let outline = tree.outline();
+
+        let mut notes = Vec::new();
+        if !casting.unscripted_leaves.is_empty() {
+            notes.push(format!(
+                "these leaves have no answers, and succeed: {}",
+                casting.unscripted_leaves.join(", ")
+            ));
+        }
+        notes.extend(misspelt_keys(outline));
+        let mut events = events().map(|event| resolve(event, outline)).collect::<Result<Vec<_>, _>>()?;
+        events.sort_by_key(|event| event.before_tick);
+        let (period, last_tick) = (scenario.period()?, scenario.ticks.map(u64::from));
+        Ok(Self { instance: tree.instance(), period, last_tick, events, trace: Trace::default(), notes })
+    }
+
+    /// What the user should hear once: leaves without answers, and entries that look misspelt.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The instance that is being ticked.
+    pub fn instance(&self) -> &Instance<C> {
+        &self.instance
+    }
+
+    /// The same, to change it between ticks.
+    pub fn instance_mut(&mut self) -> &mut Instance<C> {
+        &mut self.instance
+    }
+
+    /// The virtual time between ticks.
+    pub fn period(&self) -> Duration {
+        self.period
+    }
+
+    /// Whether the scenario's last tick has come; or, if it has none, the tree's end or the cap.
+    pub fn is_over(&self) -> bool {
+        match self.last_tick {
+            Some(last) => self.instance.ticks() >= last,
+            None => {
+                self.instance.last_answer().is_some_and(|answer| answer != Answer::Running)
+                    || self.is_capped()
+            }
+        }
+    }
+
+    /// Whether the run is over only because of [`Self::TICK_CAP`].
+    pub fn is_capped(&self) -> bool {
+        let is_running = self.instance.last_answer() == Some(Answer::Running);
+        self.last_tick.is_none() && is_running && self.instance.ticks() >= Self::TICK_CAP
+    }
+
+    /// Plays the events that are due, and one tick.
+    pub fn tick(&mut self, world: &mut C) -> Result<Tick<'_, C>, Error> {
+        self.tick_observed(world, &mut ())
+    }
+
+    /// The same, for an observer too.
+    pub fn tick_observed(
+        &mut self,
+        world: &mut C,
+        observer: &mut dyn Observer,
+    ) -> Result<Tick<'_, C>, Error> {
+        self.trace.clear();
+        let (done, observers) = (self.instance.ticks(), &mut (&mut self.trace, observer));
+        let due = self.events.iter().skip(self.events.partition_point(|event| event.before_tick <= done));
+        for event in due.take_while(|event| event.before_tick == done + 1) {
+            event.set.iter().try_for_each(|(entry, value)| self.instance.set(*entry, value.clone()))?;
+            event.expire.iter().for_each(|&node| _ = self.instance.expire_timer(node));
+            if event.halt {
+                self.instance.halt_observed(world, observers)?;
+            }
+        }
+        let now = u64::try_from(self.period.as_nanos() * u128::from(done)).map(Duration::from_nanos);
+        let now =
+            now.map_err(|_| Error::Input("virtual time cannot pass 584 years; shorten `period_ms`".into()))?;
+        self.instance.tick_observed(world, now, observers)?;
+        Ok(self.trace.of(&self.instance))
+    }
+
+    /// Ticks until the run [is over](Self::is_over), and gives the last answer.
+    pub fn run(&mut self, world: &mut C) -> Result<Answer, Error> {
+        loop {
+            let answer = self.tick(world)?.answer();
+            if self.is_over() {
+                return Ok(answer);
+            }
+        }
+    }
+}
+
+fn resolve(event: &Event, outline: &Outline) -> Result<Change, Error> {
+    let mut expire = Vec::new();
+    for key in &event.expire {
+        let before = expire.len();
+        match key.strip_prefix('#').and_then(|number| number.parse().ok()) {
+            Some(number) => expire.extend(outline.numbered(number).map(|node| node.id())),
+            None => expire.extend(
+                outline
+                    .nodes()
+                    .filter(|node| node.name() == key || node.type_name() == key)
+                    .map(|node| node.id()),
+            ),
+        }
+        if expire.len() == before {
+            let hint = hint(key, outline.nodes().map(|node| node.name()));
+            return Err(Error::Input(format!("`expire` names `{key}`, which the tree does not have{hint}")));
+        }
+    }
+    Ok(Change {
+        before_tick: event.before_tick.get(),
+        set: entries(&event.set, outline)?,
+        expire,
+        halt: event.halt,
+    })
+}
+
+pub(crate) fn entries(
+    values: &BTreeMap<String, Json>,
+    outline: &Outline,
+) -> Result<Vec<(EntryId, Value)>, Error> {
+    let find = |path: &str| {
+        let in_subtree =
+            || outline.entries().find(|entry| path.ends_with(entry.key()) && entry.path() == path);
+        outline
+            .main_entry(path)
+            .or_else(in_subtree)
+            .ok_or_else(|| Error::Input(format!("the tree has no entry `{path}`")))
+    };
+    values.iter().map(|(path, value)| Ok((find(path)?.id(), value.0.clone()))).collect()
+}
+
+/// Entries that only the scenario names, when the tree has one with a similar key.
+fn misspelt_keys(outline: &Outline) -> impl Iterator<Item = String> {
+    outline.main_entries().filter(|entry| !entry.is_used()).take(100).filter_map(|entry| {
+        let hint = hint(
+            entry.key(),
+            outline.main_entries().filter(|entry| entry.is_used()).map(|entry| entry.key()),
+        );
+        (!hint.is_empty() && entry.key().chars().count() > 2)
+            .then(|| format!("no node uses the entry `{}`{hint}", entry.key()))
+    })
+}

@@ -1,0 +1,51 @@
+//! The `tickwood` command: arguments and printing. It is a library so that the Python package can ship it.
+
+mod exit;
+mod run;
+mod show;
+mod source;
+
+use std::ffi::OsString;
+use std::io::{BufWriter, Write};
+
+use clap::{Parser, Subcommand};
+use exit::{Exit, Problem};
+
+/// Runs, shows and checks behavior trees in BehaviorTree.CPP's XML, with no leaf code.
+#[derive(Parser)]
+#[command(name = "tickwood", version, max_term_width = 100)]
+#[command(
+    after_help = "Exit status: 0 all is well; 1 the answer is no; 2 an error; 3 a search was cut short."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Show(show::Show),
+}
+
+/// Standard output. Colours are stripped unless it is a terminal.
+type Out = BufWriter<Box<dyn Write>>;
+
+/// Runs the command with these arguments, the first being its name, and returns its exit status.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments.command,
+        Err(error) => {
+            // With no terminal to write to, the status is all that is left to give.
+            _ = error.print();
+            return if error.use_stderr() { Exit::Error } else { Exit::Yes } as u8;
+        }
+    };
+    let mut out: Out = BufWriter::with_capacity(1 << 16, Box::new(anstream::stdout().lock()));
+    let result = match command {
+        Command::Run(command) => command.execute(&mut out),
+        Command::Show(command) => command.execute(&mut out),
+    };
+    let flushed = out.flush().map_err(Problem::from);
+    result.and_then(|exit| flushed.map(|()| exit)).unwrap_or_else(Problem::report) as u8
+}

@@ -1,0 +1,208 @@
+//! Sorts a node's attributes into ports, pre- and postconditions, and editor notes.
+
+use super::{Linker, Site, key_in};
+use crate::describe::{Attribute, Element};
+use crate::engine::Conditions;
+use crate::outline::{NodeType, Origin, PortPlace};
+use crate::ports::Given;
+use crate::prelude::*;
+use crate::suggest::{distance, list, nearest, quote};
+use crate::{Model, Project};
+
+const RESERVED: [&str; 9] = [
+    "_failureIf",
+    "_successIf",
+    "_skipIf",
+    "_while",
+    "_onSuccess",
+    "_onFailure",
+    "_onHalted",
+    "_post",
+    "_autoremap",
+];
+
+/// The attributes that are not `name`, `ID`, conditions or notes.
+pub(super) fn ports_of(element: Element<'_>) -> impl Iterator<Item = Attribute<'_>> + Clone {
+    element.attributes().filter(|found| !found.name.starts_with('_') && !matches!(found.name, "name" | "ID"))
+}
+
+/// Whether a file uses anything that only version 4 has.
+fn has_v4_features(element: Element<'_>) -> bool {
+    element.document.elements().any(|element| {
+        matches!(element.type_name().0, "Script" | "ScriptCondition" | "Precondition")
+            || element.attributes().any(|found| RESERVED.contains(&found.name))
+    })
+}
+
+/// The reserved attribute that `name` is nearly, but not quite.
+fn near_miss(name: &str) -> Option<&'static str> {
+    let letters = |word: &str| {
+        word.to_lowercase().replace('_', "").chars().collect::<alloc::collections::BTreeSet<_>>()
+    };
+    RESERVED.into_iter().find(|reserved| match distance(name, reserved) {
+        0 => true,
+        // `_pos`, `_pose` and `_cost` are plausible notes.
+        1 => *reserved != "_post" || letters(name) == letters(reserved),
+        2 => reserved.len() > 8,
+        _ => false,
+    })
+}
+
+/// Old names of ports, which load in either format.
+fn current_name<'a>(node_type: &NodeType, port: &'a str) -> &'a str {
+    match port {
+        _ if node_type.origin != Origin::BuiltIn || node_type.name != "Parallel" => port,
+        "success_threshold" | "threshold" => "success_count",
+        "failure_threshold" => "failure_count",
+        _ => port,
+    }
+}
+
+impl<'p> Linker<'p> {
+    /// Reports repeated attributes, and text that was not saved as UTF-8.
+    pub(super) fn check_spelling(&mut self, element: Element<'p>) {
+        let document = element.document;
+        if element.attributes().len() > 1 {
+            let mut names: Vec<_> =
+                element.attributes().map(|found| (found.name, found.name_span.start)).collect();
+            names.sort_unstable();
+            for pair in names.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
+                let (name, start) = (pair[1].0, pair[1].1 as usize);
+                self.problems.report(
+                    document,
+                    crate::describe::Span::new(start..start + name.len()),
+                    |here| here.error(format!("the attribute {} is given twice", quote(name))),
+                );
+            }
+        }
+        if document.garbled {
+            let counts =
+                |found: &Attribute<'_>| !found.name.starts_with('_') || RESERVED.contains(&found.name);
+            let spans =
+                element.attributes().filter(counts).flat_map(|found| [found.name_span, found.value_span]);
+            for span in
+                spans.chain([element.span()]).filter(|span| document.text[span.range()].contains('\u{fffd}'))
+            {
+                self.problems.report(document, span, |here| {
+                    here.error("this text is not UTF-8").with_help("save the file in the encoding UTF-8")
+                });
+            }
+        }
+    }
+
+    pub(super) fn conditions(&mut self, site: Site<'p>) -> Option<Box<Conditions>> {
+        let mut conditions: Option<Box<Conditions>> = None;
+        for attribute in site.element.attributes().filter(|found| found.name.starts_with('_')) {
+            match attribute.name {
+                "_autoremap" | "__autoremap" => {}
+                name if RESERVED.contains(&name) && attribute.value.trim().is_empty() => {}
+                name if RESERVED.contains(&name) => {
+                    let script = self.script(
+                        site,
+                        PortPlace::Attribute(attribute.index),
+                        attribute.value_span,
+                        attribute.value,
+                    );
+                    *conditions.get_or_insert_default().by_attribute(name) = script;
+                }
+                name if let Some(meant) = near_miss(name) => {
+                    self.problems.report(site.element.document, attribute.name_span, |here| {
+                        here.error(format!("there is no attribute {}", quote(name)))
+                            .with_help(format!("did you mean `{meant}`?"))
+                    });
+                }
+                _ => {}
+            }
+        }
+        conditions
+    }
+
+    /// Finds the attribute for each of the type's ports. A stand-in has a `foreign` node's attributes.
+    pub(super) fn match_ports(
+        &mut self,
+        element: Element<'p>,
+        node_type: &NodeType,
+        foreign: bool,
+        given: &mut Vec<Given<'p>>,
+    ) {
+        given.clear();
+        given.resize(node_type.ports.len(), Given::Nothing);
+        let names = || node_type.ports.iter().map(|port| &*port.name);
+        let index_of = |name: &str| names().position(|port| port == name);
+        for attribute in ports_of(element) {
+            let (name, span) = (attribute.name, attribute.name_span);
+            match index_of(current_name(node_type, name)) {
+                Some(index)
+                    if attribute.value.trim().is_empty() && !node_type.ports[index].takes_empty_text() => {}
+                Some(index) => match core::mem::replace(&mut given[index], Given::Attribute(attribute)) {
+                    Given::Attribute(other) => self.problems.report(element.document, span, |here| {
+                        here.error(format!("{} and {} are the same port", quote(other.name), quote(name)))
+                    }),
+                    Given::Nothing | Given::Misspelt => {}
+                },
+                None if foreign || attribute.value.is_empty() => {}
+                None => {
+                    if let Some(meant @ Given::Nothing) =
+                        nearest(name, names()).and_then(index_of).map(|index| &mut given[index])
+                    {
+                        *meant = Given::Misspelt;
+                    }
+                    self.problems.report(element.document, span, |here| {
+                        let problem = here.error(format!(
+                            "{} has no port {}",
+                            quote(element.type_name().0),
+                            quote(name)
+                        ));
+                        let problem = problem.suggesting(name, names().chain(RESERVED).chain(["name"]));
+                        match problem.help() {
+                            [] if !node_type.ports.is_empty() => {
+                                problem.with_help(format!("its ports are {}", list(names())))
+                            }
+                            _ => problem,
+                        }
+                    });
+                }
+            }
+        }
+    }
+
+    /// Gives an entry to each `{key}` of a node whose ports are not known.
+    pub(super) fn bind_unknown(&mut self, site: Site<'p>, model: Option<&Model>) {
+        for attribute in ports_of(site.element) {
+            if let Some(key) = key_in(attribute.value, attribute.name) {
+                let direction = model.and_then(|model| model.port(attribute.name)).map(|port| port.direction);
+                let entry = self.resolve(key, site);
+                self.bind(site, PortPlace::Attribute(attribute.index), entry, direction);
+                self.entries[entry.index()].is_written |= direction.is_none();
+            }
+        }
+    }
+}
+
+/// Remembers which files without a `BTCPP_format` use features of version 4.
+#[derive(Default)]
+pub(super) struct Ambiguities(HashMap<usize, bool>);
+
+impl Ambiguities {
+    /// Refuses `what`, which means different things in the two formats, in a file that could be either.
+    pub(super) fn check(
+        &mut self,
+        linker: &mut Linker<'_>,
+        project: &Project,
+        document: usize,
+        element: Element<'_>,
+        what: &str,
+    ) {
+        if project.documents[document].format.is_none()
+            && *self.0.entry(document).or_insert_with(|| has_v4_features(element))
+        {
+            linker.problems.report(element.document, element.span(), |here| {
+                here.error(format!("{what} means one thing in version 3 and another in version 4"))
+                    .with_help(
+                        "this file does not say which it is, and it uses scripts, guards or `_autoremap`",
+                    )
+                    .with_help("add `BTCPP_format=\"4\"` or `BTCPP_format=\"3\"` to its `<root>`")
+            });
+        }
+    }
+}

@@ -1,0 +1,179 @@
+//! Gives one node its logic, from the registry or from whatever stands in for an unknown type.
+
+use super::lookup::Meaning;
+use super::{Compiler, Site, UnknownNodes, subtree};
+use crate::describe::{Attribute, Element};
+use crate::engine::Logic;
+use crate::outline::{NodeKind, NodeType, Origin};
+use crate::ports::{Binder, Given};
+use crate::prelude::*;
+use crate::registry::Make;
+use crate::suggest::quote;
+use crate::{Diagnostic, nodes};
+
+impl<'p, C: 'static> Compiler<'p, C> {
+    /// The index of the node's type, and its logic unless an error was reported.
+    pub(super) fn logic(
+        &mut self,
+        document: usize,
+        site: Site<'p>,
+        meaning: &Meaning,
+    ) -> (usize, Option<Logic<C>>) {
+        let (element, project) = (site.element, self.lookup.project);
+        let name = element.type_name().0;
+        match *meaning {
+            _ if element.is_long_form() && element.get("ID").is_none() => {
+                self.report(element, |problem| problem(format!("`<{}>` needs an `ID`", element.tag())));
+                (0, None)
+            }
+            Meaning::Defined(index) => (index, self.defined(document, site, index, false)),
+            Meaning::Call(_) => {
+                if subtree::has_bare_value(element) {
+                    self.ambiguities.check(
+                        &mut self.linker,
+                        project,
+                        document,
+                        element,
+                        "a subtree's value without braces",
+                    );
+                }
+                let node_type = self.unknown_type("SubTree", NodeKind::SubTree);
+                self.check_children(element, node_type);
+                (node_type, Some(nodes::subtree()))
+            }
+            Meaning::MissingTree => {
+                let message = format!("there is no tree with the ID {}", quote(name));
+                self.report(element, |problem| problem(message).suggesting(name, project.tree_ids()));
+                (0, None)
+            }
+            Meaning::Unknown => self.unknown(document, site),
+        }
+    }
+
+    fn defined(
+        &mut self,
+        document: usize,
+        site: Site<'p>,
+        index: usize,
+        stands_in: bool,
+    ) -> Option<Logic<C>> {
+        let (definition, element) = (&self.registry.definitions[index], site.element);
+        let node_type = &*definition.node_type;
+        self.check_children(element, index);
+        if node_type.ports.iter().any(|port| port.name.is_empty()) {
+            let message = format!("{} has ports without names", quote(&node_type.name));
+            self.report(element, |problem| {
+                problem(message).with_help("add `.ports([...])` where it is registered")
+            });
+            return None;
+        }
+        self.linker.match_ports(element, node_type, stands_in, &mut self.given);
+        if node_type.origin == Origin::BuiltIn && node_type.name == "RoundRobin" && element.document.is_v3() {
+            self.wrap_by_default(document, element);
+        }
+        self.make(site, node_type, &definition.make)
+    }
+
+    /// Nav2's `RoundRobin` always wrapped around in the days of version 3.
+    fn wrap_by_default(&mut self, document: usize, element: Element<'p>) {
+        if let [wrap_around @ Given::Nothing] = &mut self.given[..] {
+            let span = element.span();
+            *wrap_around = Given::Attribute(Attribute {
+                name: "",
+                value: "true",
+                name_span: span,
+                value_span: span,
+                index: 0,
+            });
+            let what = "a `RoundRobin` without `wrap_around`";
+            self.ambiguities.check(&mut self.linker, self.lookup.project, document, element, what);
+        }
+    }
+
+    fn make(&mut self, site: Site<'p>, node_type: &NodeType, make: &Make<C>) -> Option<Logic<C>> {
+        let mut binder = Binder { linker: &mut self.linker, site, node_type, given: &self.given };
+        crate::fault::catch_panic(|| make(&mut binder)).flatten().unwrap_or_else(|fault| {
+            let message = format!("{}: {fault}", quote(site.element.type_name().0));
+            self.report(site.element, |problem| problem(message));
+            None
+        })
+    }
+
+    fn unknown(&mut self, document: usize, site: Site<'p>) -> (usize, Option<Logic<C>>) {
+        let (element, registry) = (site.element, self.registry);
+        let (name, children) = (element.type_name().0, element.children().count());
+        let model = self.lookup.project.models.get(name);
+        self.linker.bind_unknown(site, model);
+        let is = |kind| element.tag() == NodeKind::tag(kind) || model.is_some_and(|model| model.kind == kind);
+        let kind = match children {
+            0 if is(NodeKind::Condition) => NodeKind::Condition,
+            0 => NodeKind::Action,
+            1 if !is(NodeKind::Control) => NodeKind::Decorator,
+            _ => NodeKind::Control,
+        };
+        let node_type = self.unknown_type(name, kind);
+        let mut advice = None;
+        match (&registry.unknown_leaves, &registry.unknown_parents) {
+            _ if self.unknown_nodes == UnknownNodes::Accept => return (node_type, Some(nodes::subtree())),
+            (Some(make), _) if children == 0 => {
+                return (node_type, self.make(site, &self.types[node_type].clone(), make));
+            }
+            (_, Some(choose)) if children > 0 => match choose(name) {
+                Ok(stand_in) => match registry.names.get(&stand_in) {
+                    Some(&index) => return (index, self.defined(document, site, index, true)),
+                    None => advice = Some(format!("its stand-in, {}, is not known either", quote(&stand_in))),
+                },
+                Err(help) => advice = Some(help),
+            },
+            _ => {}
+        }
+        let project = self.lookup.project;
+        self.report(element, |problem| {
+            let known =
+                registry.names.keys().map(String::as_str).chain(project.tree_ids()).chain(["SubTree"]);
+            let problem = problem(format!("the node {} is not known", quote(name))).suggesting(name, known);
+            match advice {
+                Some(advice) => problem.with_help(advice),
+                None if problem.help().is_empty() => {
+                    problem.with_help("register it before the tree is loaded")
+                }
+                None => problem,
+            }
+        });
+        (node_type, None)
+    }
+
+    fn unknown_type(&mut self, name: &'p str, kind: NodeKind) -> usize {
+        *self.unknown_types.entry((name, kind)).or_insert_with(|| {
+            let origin = if kind == NodeKind::SubTree { Origin::BuiltIn } else { Origin::Unknown };
+            self.types.push(Arc::new(NodeType::new(name, kind, origin)));
+            self.types.len() - 1
+        })
+    }
+
+    fn check_children(&mut self, element: Element<'p>, node_type: usize) {
+        let (allowed, count) = (&self.types[node_type].children, element.children().count());
+        let wanted = match (*allowed.start(), *allowed.end()) {
+            _ if allowed.contains(&count) => return,
+            (0, 0) => "no children".into(),
+            (1, 1) => "one child".into(),
+            (1, usize::MAX) => "at least one child".into(),
+            (least, usize::MAX) => format!("at least {least} children"),
+            (least, most) if least == most => format!("{least} children"),
+            (least, most) => format!("{least} to {most} children"),
+        };
+        let message = format!("{} takes {wanted}, but has {count}", quote(element.type_name().0));
+        self.report(element, |problem| problem(message));
+    }
+
+    fn report(
+        &mut self,
+        element: Element<'p>,
+        describe: impl FnOnce(&dyn Fn(String) -> Diagnostic) -> Diagnostic,
+    ) {
+        let span = element.type_name().1;
+        self.linker
+            .problems
+            .report_nth(element.document, span, usize::MAX, |here| describe(&|message| here.error(message)));
+    }
+}

@@ -1,0 +1,134 @@
+//! A compiled tree: a flat array of ops that all instances share.
+
+use core::ops::Range;
+
+use crate::compile::Layout;
+use crate::control::{Dynamic, Keep};
+use crate::leaves::Leaf;
+use crate::nodes::Map;
+use crate::outline::{EntryId, NodeId, Outline};
+use crate::prelude::*;
+use crate::script::Script;
+
+pub(crate) struct Program<C> {
+    /// By [`NodeId`].
+    pub(crate) ops: Box<[Op<C>]>,
+    pub(crate) outline: Arc<Outline>,
+    pub(crate) layout: Layout,
+    /// Each watched entry, with the private entry that holds what its watcher saw last.
+    pub(crate) watches: Vec<(EntryId, EntryId)>,
+    pub(crate) pass_budget: u32,
+}
+
+pub(crate) struct Op<C> {
+    pub(crate) kind: Kind<C>,
+    pub(crate) shape: Shape,
+}
+
+/// The commonest nodes have a variant each, and so a copy of the driver with their logic inlined.
+#[repr(u8)]
+pub(crate) enum Kind<C> {
+    /// A leaf that is called whenever it is ticked.
+    Instant(Box<dyn Leaf<C>>),
+    Action(Box<dyn Leaf<C>>),
+    Sequence,
+    Fallback,
+    ReactiveSequence,
+    ReactiveFallback,
+    Map(Map),
+    Other(Dynamic<C>),
+    /// Any of the others, with pre- or postconditions.
+    Guarded(Box<(Conditions, Kind<C>)>),
+}
+
+pub(crate) type Logic<C> = (Kind<C>, Needs);
+
+/// Where a node is in the tree, and where its state is in an instance.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Shape {
+    pub(crate) id: NodeId,
+    pub(crate) parent: NodeId,
+    pub(crate) first_child: u32,
+    pub(crate) child_count: u32,
+    /// Its first word.
+    pub(crate) memory: u32,
+    /// Its place among the states of running actions.
+    pub(crate) run: u32,
+    pub(crate) needs: Needs,
+}
+
+/// What a node's logic asks of the engine.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Needs {
+    pub(crate) words: u8,
+    pub(crate) keep: Keep,
+    /// Whether its first word is a timer.
+    pub(crate) timed: bool,
+    pub(crate) has_run: bool,
+    /// Whether a tick can start beneath it while its child is RUNNING.
+    pub(crate) passes_through: bool,
+    /// Whether it needs regular ticks while it is RUNNING and no child is, and while one is.
+    pub(crate) polls_alone: bool,
+    pub(crate) polls_with_child: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Conditions {
+    pub(crate) failure_if: Option<Script>,
+    pub(crate) success_if: Option<Script>,
+    pub(crate) skip_if: Option<Script>,
+    pub(crate) only_while: Option<Script>,
+    pub(crate) on_success: Option<Script>,
+    pub(crate) on_failure: Option<Script>,
+    pub(crate) on_halted: Option<Script>,
+    pub(crate) post: Option<Script>,
+}
+
+impl Conditions {
+    pub(crate) fn by_attribute(&mut self, name: &str) -> &mut Option<Script> {
+        match name {
+            "_failureIf" => &mut self.failure_if,
+            "_successIf" => &mut self.success_if,
+            "_skipIf" => &mut self.skip_if,
+            "_while" => &mut self.only_while,
+            "_onSuccess" => &mut self.on_success,
+            "_onFailure" => &mut self.on_failure,
+            "_onHalted" => &mut self.on_halted,
+            _ => &mut self.post,
+        }
+    }
+}
+
+impl<C> Op<C> {
+    pub(crate) fn new(kind: Kind<C>, conditions: Option<Box<Conditions>>, shape: Shape) -> Self {
+        match conditions {
+            Some(conditions) => Self { kind: Kind::Guarded(Box::new((*conditions, kind))), shape },
+            None => Self { kind, shape },
+        }
+    }
+
+    pub(crate) fn placeholder() -> Self {
+        Self { kind: Kind::Sequence, shape: Shape::default() }
+    }
+
+    /// Its logic, and the conditions around that.
+    #[inline]
+    pub(crate) fn parts(&self) -> (&Kind<C>, Option<&Conditions>) {
+        match &self.kind {
+            Kind::Guarded(guarded) => (&guarded.1, Some(&guarded.0)),
+            kind => (kind, None),
+        }
+    }
+}
+
+impl Shape {
+    #[inline(always)]
+    pub(crate) fn children(&self) -> Range<usize> {
+        self.first_child as usize..self.first_child as usize + self.child_count as usize
+    }
+
+    #[inline]
+    pub(crate) fn words(&self) -> Range<usize> {
+        self.memory as usize..self.memory as usize + usize::from(self.needs.words)
+    }
+}

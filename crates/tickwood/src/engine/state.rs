@@ -1,0 +1,106 @@
+//! The data of one instance, apart from its statuses and the state of its running actions.
+
+use alloc::borrow::Cow;
+use core::any::Any;
+use core::sync::atomic::AtomicU32;
+use core::task::Waker;
+use core::time::Duration;
+
+use crate::control::Cause;
+use crate::outline::{EntryId, NodeId};
+use crate::prelude::*;
+use crate::{Answer, TickError, Value};
+
+pub(crate) struct State {
+    /// The nodes' memory and timers.
+    pub(crate) words: Box<[u64]>,
+    pub(crate) entries: Box<[Entry]>,
+    /// Many instances never need this, and stay small.
+    pub(crate) activity: Option<Box<Activity>>,
+    pub(crate) now: Duration,
+    pub(crate) ticks: u64,
+    /// The highest node that has anything to decide. The next pass starts there.
+    pub(crate) resume: NodeId,
+    pub(crate) cause: Cause,
+    pub(crate) last_answer: Option<Answer>,
+    /// Whether some node has asked for another pass.
+    pub(crate) yielded: bool,
+    /// Whether some entry is marked `unreported`.
+    pub(crate) has_unreported: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct Entry {
+    pub(crate) value: Option<Value>,
+    pub(crate) writes: i64,
+    /// Whether it was written, and no observer has heard yet.
+    pub(crate) unreported: bool,
+}
+
+/// The state of each action that has one, kept between runs so that only the first allocates.
+pub(crate) type Runs = Box<[Option<Box<dyn Any + Send>>]>;
+
+#[derive(Default)]
+pub(crate) struct Activity {
+    pub(crate) error: Option<TickError>,
+    /// Actions that started and have not had their issue step. Some may have been halted since.
+    pub(crate) unissued: Vec<NodeId>,
+    pub(crate) stopping: Vec<Stopping>,
+    /// What nodes wrote since the observer last heard.
+    pub(crate) written: Vec<EntryId>,
+    pub(crate) reasons: HashMap<NodeId, Cow<'static, str>>,
+    pub(crate) waker: Option<Waker>,
+    /// One more than the index of the first unset entry that was read, or 0.
+    pub(crate) first_unset_read: AtomicU32,
+}
+
+/// A halted action that has not come to rest.
+pub(crate) struct Stopping {
+    pub(crate) node: NodeId,
+    pub(crate) run: Box<dyn Any + Send>,
+    pub(crate) deadline: Duration,
+}
+
+impl State {
+    #[inline]
+    pub(crate) fn activity(&mut self) -> &mut Activity {
+        self.activity.get_or_insert_default()
+    }
+
+    #[inline]
+    pub(crate) fn has_error(&self) -> bool {
+        self.activity.as_ref().is_some_and(|activity| activity.error.is_some())
+    }
+
+    #[inline]
+    pub(crate) fn stopping(&self) -> &[Stopping] {
+        self.activity.as_ref().map_or(&[], |activity| &activity.stopping)
+    }
+
+    /// Whether the issue step has anything to do.
+    #[inline(always)]
+    pub(crate) fn has_unissued_or_stopping(&self) -> bool {
+        self.activity
+            .as_ref()
+            .is_some_and(|activity| !activity.unissued.is_empty() || !activity.stopping.is_empty())
+    }
+}
+
+/// A timer is one word: 0 if it is not set, else one more than its deadline in nanoseconds.
+pub(crate) mod timer {
+    use core::time::Duration;
+
+    pub(crate) const EXPIRED: u64 = 1;
+
+    #[inline]
+    pub(crate) fn ending_at(deadline: Duration) -> u64 {
+        deadline
+            .as_secs()
+            .saturating_mul(1_000_000_000)
+            .saturating_add(u64::from(deadline.subsec_nanos()) + 1)
+    }
+
+    pub(crate) fn deadline(word: u64) -> Option<Duration> {
+        word.checked_sub(1).map(Duration::from_nanos)
+    }
+}

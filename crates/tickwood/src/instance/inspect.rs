@@ -1,0 +1,155 @@
+//! Where an instance is now, and what it waits for.
+
+use core::fmt;
+use core::time::Duration;
+
+use super::Instance;
+use crate::control::Control;
+use crate::engine::{Kind, timer};
+use crate::nodes::SEQUENCE;
+use crate::outline::{Branches, NodeId, NodeRef, Row};
+use crate::prelude::*;
+use crate::{Answer, Printable, Status};
+
+/// Why a tree failed.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Failure<'a> {
+    /// The leaf whose FAILURE became the tree's, or the node that made one itself, such as a `Timeout`.
+    pub node: NodeRef<'a>,
+    /// What it gave to [`fail`](crate::fail).
+    pub reason: Option<&'a str>,
+}
+
+impl fmt::Display for Failure<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} failed", Printable(&self.node.path()))?;
+        self.reason.map_or(Ok(()), |reason| write!(f, ": {reason}"))
+    }
+}
+
+impl<C: 'static> Instance<C> {
+    /// How many ticks it has had.
+    pub fn ticks(&self) -> u64 {
+        self.state.ticks
+    }
+
+    /// The time of the last tick.
+    pub fn now(&self) -> Duration {
+        self.state.now
+    }
+
+    /// The answer of the last tick, unless the tree has been halted since.
+    pub fn last_answer(&self) -> Option<Answer> {
+        self.state.last_answer
+    }
+
+    /// A node's stored status.
+    #[inline]
+    pub fn status(&self, node: NodeId) -> Status {
+        self.statuses[node.index()]
+    }
+
+    /// The RUNNING nodes in pre-order: the path from the root to each running action.
+    pub fn running(&self) -> impl Iterator<Item = NodeRef<'_>> {
+        let is_running = |node: &NodeRef<'_>| self.status(node.id()) == Status::Running;
+        let mut pending: Vec<_> = Some(self.tree.outline().root()).filter(is_running).into_iter().collect();
+        core::iter::from_fn(move || {
+            pending.pop().inspect(|node| pending.extend(node.children().rev().filter(is_running)))
+        })
+    }
+
+    /// The child, from 0, that a node with memory will tick next. `None` for any other node.
+    pub fn memory_index(&self, node: NodeId) -> Option<usize> {
+        let op = &self.tree.0.ops[node.index()];
+        let words = self.own_words(node).unwrap_or(&[0; u8::MAX as usize]);
+        match op.parts().0 {
+            Kind::Sequence | Kind::Fallback => Control::<C>::index(&SEQUENCE, &(words[0] as usize)),
+            Kind::Other(control) => control.0.index(words),
+            _ => None,
+        }
+    }
+
+    /// Why the last tick answered FAILURE, if it did.
+    pub fn failure(&self) -> Option<Failure<'_>> {
+        let cause = Some(self.state.cause).filter(|_| self.last_answer() == Some(Answer::Failure))?;
+        let reason = self.failure_reason(cause.node()).filter(|_| cause.has_reason());
+        Some(Failure { node: self.tree.outline().node(cause.node()), reason })
+    }
+
+    fn failure_reason(&self, node: NodeId) -> Option<&str> {
+        self.state.activity.as_ref()?.reasons.get(&node).map(|reason| &**reason)
+    }
+
+    /// Whether some halted action has not come to rest.
+    pub fn is_stopping(&self) -> bool {
+        !self.state.stopping().is_empty()
+    }
+
+    /// When a node's timer ends or ended, if it has one going.
+    pub fn deadline(&self, node: NodeId) -> Option<Duration> {
+        let has_timer = self.tree.0.ops[node.index()].shape.needs.timed && self.status(node) != Status::Idle;
+        self.own_words(node).filter(|_| has_timer).and_then(|words| timer::deadline(words[0]))
+    }
+
+    /// The nodes whose timers have not ended, each with its deadline.
+    pub fn timers(&self) -> impl Iterator<Item = (NodeId, Duration)> {
+        let timers = self.tree.0.layout.timers.iter().filter_map(|&node| Some((node, self.deadline(node)?)));
+        timers.filter(|(_, deadline)| *deadline > self.now())
+    }
+
+    /// When the tree next has something to do of its own accord: a timer ends, or a stopping action's time.
+    pub fn next_deadline(&self) -> Option<Duration> {
+        let stopping = self.state.stopping().iter().map(|stopping| stopping.deadline);
+        self.timers().map(|(_, deadline)| deadline).chain(stopping).min()
+    }
+
+    /// Whether a tick could change something before the next deadline, write or wake-up: a reactive node
+    /// has conditions to ask again, or a running action cannot wake the runner.
+    pub fn needs_polling(&self) -> bool {
+        let shape = |node: NodeId| &self.tree.0.ops[node.index()].shape;
+        let polls = |node: NodeRef<'_>| match shape(node.id()) {
+            shape if self.statuses[shape.children()].contains(&Status::Running) => {
+                shape.needs.polls_with_child
+            }
+            shape => shape.needs.polls_alone,
+        };
+        self.state.yielded
+            || self.running().any(polls)
+            || self.state.stopping().iter().any(|stopping| shape(stopping.node).needs.polls_alone)
+    }
+
+    /// `None` while its words may be another node's.
+    fn own_words(&self, node: NodeId) -> Option<&[u64]> {
+        let shape = &self.tree.0.ops[node.index()].shape;
+        let is_own =
+            shape.needs.keep != crate::control::Keep::WhileRunning || self.status(node) == Status::Running;
+        is_own.then(|| &self.state.words[shape.words()])
+    }
+}
+
+/// The tree as text, with each node's status and memory index.
+impl<C: 'static> fmt::Display for Instance<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for Row { branches, node } in Branches::new(self.tree.outline().nodes()) {
+            let status = self.status(node.id());
+            write!(f, "{branches}{node}")?;
+            if status != Status::Idle {
+                write!(f, ": {status}")?;
+            }
+            if let Some(index) =
+                self.memory_index(node.id()).filter(|&index| index > 0 || status == Status::Running)
+            {
+                write!(f, " [index {index}]")?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+}
+
+impl<C: 'static> fmt::Debug for Instance<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,206 @@
+//! One running copy of a tree.
+
+mod blackboard;
+mod inspect;
+
+use core::task::Waker;
+use core::time::Duration;
+
+pub use blackboard::{Key, KeyFor};
+pub use inspect::Failure;
+
+use crate::engine::{Engine, Entry, Runs, State, Stop, Ticked, timer};
+use crate::fault::catch_panic;
+use crate::outline::NodeId;
+use crate::prelude::*;
+use crate::{Answer, Call, Observer, Outcome, Status, TickError, Tree};
+
+/// The state of one run of a [`Tree`]: statuses, memory, timers, entries and running actions.
+///
+/// It owns no world and no clock; each [`tick`](Self::tick) is given both. So dropping it cannot halt its
+/// actions. Call [`halt`](Self::halt) first, or let a [`Runner`](crate::Runner) own it.
+pub struct Instance<C> {
+    pub(crate) tree: Tree<C>,
+    pub(crate) statuses: Box<[Status]>,
+    pub(crate) runs: Runs,
+    pub(crate) state: State,
+}
+
+impl<C: 'static> Instance<C> {
+    pub(crate) fn new(tree: Tree<C>) -> Self {
+        let (program, entries) = (&*tree.0, tree.0.outline.entries.iter());
+        let state = State {
+            words: core::iter::repeat_n(0, program.layout.words()).collect(),
+            entries: entries
+                .map(|entry| Entry { value: entry.initial.clone(), writes: 0, unreported: false })
+                .collect(),
+            activity: None,
+            now: Duration::ZERO,
+            ticks: 0,
+            resume: NodeId::ROOT,
+            cause: Default::default(),
+            last_answer: None,
+            yielded: false,
+            has_unreported: false,
+        };
+        let runs = core::iter::repeat_with(|| None).take(program.layout.runs).collect();
+        Self { statuses: vec![Status::Idle; program.ops.len()].into(), runs, state, tree }
+    }
+
+    /// The tree that this is an instance of.
+    pub fn tree(&self) -> &Tree<C> {
+        &self.tree
+    }
+
+    /// Ticks the tree once. After any answer but RUNNING, the next tick starts it again.
+    ///
+    /// `now` is the time since any fixed moment. It stands still during the tick.
+    #[inline]
+    pub fn tick(&mut self, world: &mut C, now: Duration) -> Result<Answer, TickError> {
+        self.tick_observed(world, now, &mut ())
+    }
+
+    /// Ticks the tree once, and tells `observer` what happens.
+    #[inline]
+    pub fn tick_observed<O>(
+        &mut self,
+        world: &mut C,
+        now: Duration,
+        observer: &mut O,
+    ) -> Result<Answer, TickError>
+    where
+        O: Observer + ?Sized,
+    {
+        self.state.now = now;
+        self.state.ticks += 1;
+        let result = self.guard(world, observer, |engine| {
+            engine.report_host_writes();
+            engine.observer.tick_started(engine.call.outline, engine.call.state.ticks, now);
+            let answer = engine.passes()?;
+            engine.call.state.last_answer = Some(answer);
+            if engine.call.state.has_unissued_or_stopping() {
+                engine.issue()?;
+            }
+            Ok(answer)
+        });
+        observer.tick_ended(&self.tree.0.outline, result.as_ref().copied());
+        result
+    }
+
+    /// Halts everything that is running. The next tick starts the tree again.
+    ///
+    /// What is meant to outlast a halt stays: the place of a `SequenceWithMemory`, the result of a `RunOnce`,
+    /// and the entries. If halt handlers fail, the others still run, and the first error is returned.
+    pub fn halt(&mut self, world: &mut C) -> Result<(), TickError> {
+        self.halt_observed(world, &mut ())
+    }
+
+    /// Halts the tree, and tells `observer` what happens.
+    pub fn halt_observed<O: Observer + ?Sized>(
+        &mut self,
+        world: &mut C,
+        observer: &mut O,
+    ) -> Result<(), TickError> {
+        let result = self.halt_all(world, observer);
+        observer.tree_halted(&self.tree.0.outline, false);
+        result
+    }
+
+    /// Halts the tree, and makes its nodes forget even what outlasts a halt. Entries keep their values.
+    pub fn reset(&mut self, world: &mut C) -> Result<(), TickError> {
+        self.reset_observed(world, &mut ())
+    }
+
+    /// Resets the tree, and tells `observer` what happens.
+    pub fn reset_observed<O: Observer + ?Sized>(
+        &mut self,
+        world: &mut C,
+        observer: &mut O,
+    ) -> Result<(), TickError> {
+        let result = self.halt_all(world, observer);
+        self.state.words.fill(0);
+        let entries = self.state.entries.iter_mut().zip(&self.tree.0.outline.entries);
+        entries.filter(|(_, info)| info.is_private).for_each(|(entry, _)| entry.value = None);
+        observer.tree_halted(&self.tree.0.outline, true);
+        result
+    }
+
+    /// Gives halted actions that are still stopping a turn, without ticking. Says whether all have stopped.
+    ///
+    /// Ticks do this too. It is for shutting down, after [`halt`](Self::halt).
+    pub fn poll_stopping<O>(
+        &mut self,
+        world: &mut C,
+        now: Duration,
+        observer: &mut O,
+    ) -> Result<bool, TickError>
+    where
+        O: Observer + ?Sized,
+    {
+        self.state.now = now;
+        self.guard(world, observer, |engine| engine.poll_stopping()).map(|()| !self.is_stopping())
+    }
+
+    /// Sets what async actions wake when they can go on. A [`Runner`](crate::Runner) does this itself.
+    pub fn set_waker(&mut self, waker: Waker) {
+        self.state.activity().waker = Some(waker);
+    }
+
+    /// Ends a node's timer now, for tests. Says whether it had one going.
+    pub fn expire_timer(&mut self, node: NodeId) -> bool {
+        let has_timer = self.deadline(node).is_some();
+        if has_timer {
+            self.state.words[self.tree.0.ops[node.index()].shape.memory as usize] = timer::EXPIRED;
+        }
+        has_timer
+    }
+
+    #[inline(always)]
+    pub(crate) fn engine<'a, O>(&'a mut self, world: &'a mut C, observer: &'a mut O) -> Engine<'a, C, O>
+    where
+        O: Observer + ?Sized,
+    {
+        let (program, logs_writes) = (&*self.tree.0, observer.wants_writes());
+        let (outline, shape) = (&*program.outline, &program.ops[0].shape);
+        let call = Call { outline, shape, statuses: &mut self.statuses, state: &mut self.state, logs_writes };
+        let (ops, runs, budget) = (&*program.ops, &mut self.runs, program.pass_budget - 1);
+        Engine { ops, call, runs, world, observer, budget, can_pause: false, paused_at: None }
+    }
+
+    /// Runs the engine. After an error or a panic, halts the tree and returns the error.
+    #[inline(always)]
+    pub(crate) fn guard<O: Observer + ?Sized, T>(
+        &mut self,
+        world: &mut C,
+        observer: &mut O,
+        work: impl FnOnce(&mut Engine<'_, C, O>) -> Ticked<T>,
+    ) -> Result<T, TickError> {
+        let mut engine = self.engine(world, observer);
+        match catch_panic(|| work(&mut engine)) {
+            Ok(Ok(result)) => return Ok(result),
+            Ok(Err(Stop)) => {}
+            Err(panic) => _ = engine.call.stop(panic),
+        }
+        Err(self.halt_all(world, observer).expect_err("the engine stops only after keeping an error"))
+    }
+
+    #[cold]
+    fn halt_all<O: Observer + ?Sized>(&mut self, world: &mut C, observer: &mut O) -> Result<(), TickError> {
+        if let Err(panic) = self.halt_with(world, observer) {
+            // Leaves' panics are caught closer by, so the observer is at fault. The robot must still stop.
+            self.engine(world, &mut ()).call.stop(panic);
+            _ = self.halt_with(world, &mut ());
+        }
+        self.state.activity.as_mut().and_then(|activity| activity.error.take()).map_or(Ok(()), Err)
+    }
+
+    fn halt_with<O: Observer + ?Sized>(&mut self, world: &mut C, observer: &mut O) -> Outcome<()> {
+        let layout = &self.tree.0.layout;
+        let forgotten_words = layout.while_running + layout.until_halt;
+        let mut engine = self.engine(world, observer);
+        catch_panic(|| {
+            engine.report_host_writes();
+            engine.halt_tree(forgotten_words);
+        })
+    }
+}

@@ -1,0 +1,222 @@
+//! Actions with state, an issue step and a halt.
+
+use core::any::Any;
+
+use super::Leaf;
+use crate::control::Cause;
+use crate::engine::{Kind, Logic, Needs, Runs, Shape, Stopping, Ticked};
+use crate::fault::catch_panic;
+use crate::prelude::*;
+use crate::{Answer, Call, Outcome};
+
+/// An action that takes time, in a world of type `C`.
+///
+/// A run goes [`start`](Self::start), [`issue`](Self::issue), then [`resume`](Self::resume) on each tick
+/// until it finishes or gets [`halt`](Self::halt). **Send commands in `issue`.** It comes after the actions
+/// that this one displaces have been halted and have stopped, so their "stop" never lands on its "go".
+///
+/// One value serves all instances of a tree, and holds the node's ports. What one run needs goes in
+/// [`Self::Run`].
+///
+/// ```
+/// use tickwood::{Action, Answer, Call, Input, Outcome, Ports, Registry};
+///
+/// #[derive(Default)]
+/// struct Robot { speed: f64, position: f64 }
+///
+/// #[derive(Ports)]
+/// struct Drive { to: Input<f64> }
+///
+/// impl Action<Robot> for Drive {
+///     type Run = ();
+///
+///     fn issue(&self, robot: &mut Robot, _: &mut (), _: &mut Call) -> Outcome<()> {
+///         robot.speed = 1.0;
+///         Ok(())
+///     }
+///
+///     fn resume(&self, robot: &mut Robot, _: &mut (), call: &mut Call) -> Outcome {
+///         Ok(if robot.position < self.to.get(call)? { Answer::Running } else { Answer::Success })
+///     }
+///
+///     fn halt(&self, robot: &mut Robot, _: &mut (), _: &mut Call) -> Outcome<()> {
+///         robot.speed = 0.0;
+///         Ok(())
+///     }
+/// }
+///
+/// let mut nodes = Registry::new();
+/// nodes.stateful("Drive", Drive::setup);
+/// let (mut instance, mut robot) = (nodes.parse(r#"<Drive to="3"/>"#)?.instance(), Robot::default());
+/// instance.tick(&mut robot, Default::default())?;
+/// assert_eq!(robot.speed, 1.0);
+/// instance.halt(&mut robot)?;
+/// assert_eq!(robot.speed, 0.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[expect(unused_variables, reason = "the names document the methods")]
+pub trait Action<C>: Send + Sync + 'static {
+    /// The state of one run. Each starts from its default.
+    type Run: Default + Send + 'static;
+
+    /// Whether it uses [`Call::start_timer`].
+    const TIMED: bool = false;
+
+    /// Decides whether there is anything to do, and takes inputs. It may finish at once.
+    ///
+    /// It must set nothing going: a run that is halted before `issue` is dropped without a `halt`.
+    fn start(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome {
+        Ok(Answer::Running)
+    }
+
+    /// Sends the commands, once a run, at the end of a tick.
+    ///
+    /// After a [`fail`](crate::fail) here, the action answers FAILURE when it is next ticked.
+    fn issue(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome<()>;
+
+    /// Says how the run is going. It must not block.
+    fn resume(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome;
+
+    /// Stops the run. This also follows an error or a panic in any of the methods above.
+    fn halt(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome<()>;
+
+    /// Whether a halted run has come to rest. Asked after `halt` and then on each tick; no action issues
+    /// until it is true or [the deadline](crate::Registered::stop_within) has passed.
+    fn has_stopped(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome<bool> {
+        Ok(true)
+    }
+
+    /// Return `false` if it has no commands to send, as in a simulation. Then `issue` is never called, and
+    /// `resume` and `halt` can follow `start` at once.
+    fn issues(&self) -> bool {
+        true
+    }
+
+    /// Return `false` if it wakes the runner itself, with [`Call::waker`] or its timer.
+    fn needs_polling(&self) -> bool {
+        true
+    }
+}
+
+/// Where a run is. It is the action's last word, and zero whenever the action is not RUNNING.
+mod phase {
+    pub(super) const UNDER_WAY: u64 = 0;
+    pub(super) const UNISSUED: u64 = 1;
+    pub(super) const FAILED_TO_ISSUE: u64 = 2;
+}
+
+#[inline(always)]
+fn phase_word(shape: &Shape) -> usize {
+    shape.memory as usize + usize::from(shape.needs.timed)
+}
+
+pub(crate) fn is_unissued(words: &[u64], shape: &Shape) -> bool {
+    words[phase_word(shape)] == phase::UNISSUED
+}
+
+pub(crate) fn stateful<C, A: Action<C>>(action: A, is_condition: bool) -> Logic<C> {
+    let needs = Needs {
+        words: 1 + u8::from(A::TIMED),
+        timed: A::TIMED,
+        has_run: size_of::<A::Run>() > 0,
+        polls_alone: action.needs_polling(),
+        ..Needs::default()
+    };
+    let leaf = Box::new(Stateful { action, is_condition });
+    (if is_condition { Kind::Instant(leaf) } else { Kind::Action(leaf) }, needs)
+}
+
+struct Stateful<A> {
+    action: A,
+    /// A stand-in for an unknown condition only ever gets `start`.
+    is_condition: bool,
+}
+
+/// The state of the action that is being called. A `Run` of no size takes no room in an instance.
+#[inline(always)]
+fn run_of<'a, R: Default + Send + 'static>(
+    runs: &'a mut Runs,
+    shape: &Shape,
+    empty: &'a mut Option<R>,
+) -> &'a mut R {
+    if size_of::<R>() == 0 {
+        return empty.insert(R::default());
+    }
+    let run = runs[shape.run as usize].get_or_insert_with(|| Box::new(R::default()));
+    run.downcast_mut().expect("each action has a slot of its own")
+}
+
+impl<A> Stateful<A> {
+    #[inline(always)]
+    fn start<C>(&self, world: &mut C, run: &mut A::Run, call: &mut Call<'_>) -> Outcome
+    where
+        A: Action<C>,
+    {
+        let answer = self.action.start(world, run, call)?;
+        if answer == Answer::Running && self.is_condition {
+            return Err("a condition cannot answer RUNNING".into());
+        } else if answer == Answer::Running && self.action.issues() {
+            call.state.words[phase_word(call.shape)] = phase::UNISSUED;
+            call.state.activity().unissued.push(call.shape.id);
+        }
+        Ok(answer)
+    }
+}
+
+impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
+    fn tick(&self, world: &mut C, call: &mut Call<'_>, runs: &mut Runs) -> Ticked {
+        let (shape, mut empty) = (call.shape, None);
+        let run = run_of::<A::Run>(runs, shape, &mut empty);
+        let ticked = match call.state.words[phase_word(shape)] {
+            phase::UNISSUED => return Ok(Answer::Running),
+            phase::FAILED_TO_ISSUE => {
+                call.state.cause = Cause::new(shape.id, true);
+                Ok(Answer::Failure)
+            }
+            _ => {
+                let outcome = catch_panic(|| match call.is_starting() {
+                    true => self.start(world, run, call),
+                    false => self.action.resume(world, run, call),
+                });
+                call.settle(outcome.flatten())
+            }
+        };
+        if !matches!(ticked, Ok(Answer::Running) | Err(_)) {
+            call.state.words[shape.memory as usize..][..1 + usize::from(A::TIMED)].fill(0);
+            *run = A::Run::default();
+        }
+        ticked
+    }
+
+    fn issue(&self, world: &mut C, call: &mut Call<'_>, runs: &mut Runs) -> Outcome<()> {
+        let (phase, mut empty) = (phase_word(call.shape), None);
+        call.state.words[phase] = phase::UNDER_WAY;
+        if let Err(fault) = self.action.issue(world, run_of(runs, call.shape, &mut empty), call) {
+            call.fail_with(fault)?;
+            call.state.words[phase] = phase::FAILED_TO_ISSUE;
+            call.waker().wake_by_ref();
+        }
+        Ok(())
+    }
+
+    fn halt(&self, world: &mut C, call: &mut Call<'_>, runs: &mut Runs) -> Outcome<()> {
+        let mut run: A::Run = core::mem::take(run_of(runs, call.shape, &mut None));
+        if call.state.words[phase_word(call.shape)] != phase::UNDER_WAY {
+            return Ok(());
+        }
+        self.action.halt(world, &mut run, call)?;
+        if !self.action.has_stopped(world, &mut run, call)? {
+            let deadline = call.now().saturating_add(call.node().node_type().stop_within);
+            call.state.activity().stopping.push(Stopping {
+                node: call.shape.id,
+                run: Box::new(run),
+                deadline,
+            });
+        }
+        Ok(())
+    }
+
+    fn has_stopped(&self, world: &mut C, call: &mut Call<'_>, run: &mut dyn Any) -> Outcome<bool> {
+        run.downcast_mut().map_or(Ok(true), |run| self.action.has_stopped(world, run, call))
+    }
+}

@@ -1,0 +1,40 @@
+//! The kinds of leaf that users write, and the one interface through which the engine calls them all.
+
+mod action;
+mod cancel;
+mod closure;
+mod future;
+mod reply;
+#[cfg(feature = "std")]
+mod thread;
+
+use core::any::Any;
+
+pub use action::Action;
+pub(crate) use action::{is_unissued, stateful};
+pub use cancel::Cancel;
+pub(crate) use closure::{instant, simple_action};
+pub(crate) use future::FutureAction;
+pub use reply::Reply;
+#[cfg(feature = "std")]
+pub use thread::blocking;
+
+use crate::engine::{Runs, Ticked};
+use crate::{Call, Outcome};
+
+pub(crate) trait Leaf<C>: Send + Sync {
+    /// Catches its own panics, so that the engine's state is whole when they become errors.
+    fn tick(&self, world: &mut C, call: &mut Call<'_>, runs: &mut Runs) -> Ticked;
+
+    fn issue(&self, _: &mut C, _: &mut Call<'_>, _: &mut Runs) -> Outcome<()> {
+        Ok(())
+    }
+
+    fn halt(&self, _: &mut C, _: &mut Call<'_>, _: &mut Runs) -> Outcome<()> {
+        Ok(())
+    }
+
+    fn has_stopped(&self, _: &mut C, _: &mut Call<'_>, _run: &mut dyn Any) -> Outcome<bool> {
+        Ok(true)
+    }
+}

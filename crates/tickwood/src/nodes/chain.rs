@@ -1,0 +1,188 @@
+//! The memory family: nodes that resume at their running child, and their reactive twins.
+
+use crate::control::{Control, Keep, Memory, Node, Step, Then};
+use crate::{Answer, Outcome, Status};
+
+pub(crate) const SEQUENCE: Chain<true> = Chain;
+pub(crate) const FALLBACK: Chain<false> = Chain;
+pub(crate) const REACTIVE_SEQUENCE: Reactive<true> = Reactive;
+pub(crate) const REACTIVE_FALLBACK: Reactive<false> = Reactive;
+
+/// What a sequence (or a fallback) of `count` children does about an answer other than RUNNING.
+#[inline(always)]
+pub(super) fn advance<C>(
+    is_sequence: bool,
+    node: &Node<'_, C>,
+    count: usize,
+    child: usize,
+    answer: Answer,
+) -> Then {
+    // Finished children keep their status, so only skipped ones are IDLE.
+    let all_skipped = || node.children()[..count].iter().all(|status| *status == Status::Idle);
+    match answer {
+        _ if answer == Answer::from(!is_sequence) => Then::Answer(answer),
+        _ if child + 1 < count => Then::Tick(child + 1),
+        Answer::Skipped if all_skipped() => Then::Answer(Answer::Skipped),
+        _ => Then::Answer(is_sequence.into()),
+    }
+}
+
+/// `Sequence` or `Fallback`. Its memory is the index of its running child.
+pub(crate) struct Chain<const IS_SEQUENCE: bool>;
+
+impl<C, const IS_SEQUENCE: bool> Control<C> for Chain<IS_SEQUENCE> {
+    type Memory = usize;
+
+    #[inline(always)]
+    fn enter(&self, index: &mut usize, _: &mut Node<'_, C>) -> Outcome<Step> {
+        Ok(Step::tick(*index))
+    }
+
+    #[inline(always)]
+    fn answered(
+        &self,
+        index: &mut usize,
+        node: &mut Node<'_, C>,
+        child: usize,
+        answer: Answer,
+    ) -> Outcome<Step> {
+        if answer == Answer::Running {
+            return Ok(Step::answer(answer));
+        }
+        *index = child + 1;
+        Ok(match advance(IS_SEQUENCE, node, node.child_count(), child, answer) {
+            Then::Answer(result) => Step::answer(result).clearing(0..child + 1),
+            _ => Step::tick(child + 1),
+        })
+    }
+
+    fn watches(&self) -> bool {
+        false
+    }
+
+    fn index(&self, index: &usize) -> Option<usize> {
+        Some(*index)
+    }
+}
+
+/// `ReactiveSequence` or `ReactiveFallback`. It remembers its running child only to know how far to clear.
+pub(crate) struct Reactive<const IS_SEQUENCE: bool>;
+
+impl<C, const IS_SEQUENCE: bool> Control<C> for Reactive<IS_SEQUENCE> {
+    type Memory = usize;
+
+    #[inline(always)]
+    fn enter(&self, _: &mut usize, _: &mut Node<'_, C>) -> Outcome<Step> {
+        Ok(Step::tick(0))
+    }
+
+    #[inline(always)]
+    fn answered(
+        &self,
+        running: &mut usize,
+        node: &mut Node<'_, C>,
+        child: usize,
+        answer: Answer,
+    ) -> Outcome<Step> {
+        let touched = 0..child.max(*running) + 1;
+        if answer == Answer::Running {
+            *running = child;
+            return Ok(Step::wait_for(child).clearing(touched));
+        }
+        Ok(match advance(IS_SEQUENCE, node, node.child_count(), child, answer) {
+            Then::Answer(result) => Step::answer(result).clearing(touched),
+            _ => Step::tick(child + 1),
+        })
+    }
+}
+
+/// A sequence that keeps its index after a failure: `SequenceStar`, or inside `SequenceWithMemory`.
+pub(super) struct Sticky<const OUTLASTS_HALT: bool>;
+
+#[derive(Clone, Copy, Default, Memory)]
+pub(super) struct Progress {
+    index: usize,
+    /// Counted, because children from an earlier run may have been made IDLE since.
+    skipped: usize,
+}
+
+impl<C, const OUTLASTS_HALT: bool> Control<C> for Sticky<OUTLASTS_HALT> {
+    type Memory = Progress;
+    const KEEP: Keep = if OUTLASTS_HALT { Keep::UntilReset } else { Keep::UntilHalt };
+
+    fn enter(&self, progress: &mut Progress, node: &mut Node<'_, C>) -> Outcome<Step> {
+        if node.status_before() == Status::Idle {
+            progress.skipped = 0;
+        }
+        Ok(Step::tick(progress.index))
+    }
+
+    fn answered(
+        &self,
+        progress: &mut Progress,
+        node: &mut Node<'_, C>,
+        child: usize,
+        answer: Answer,
+    ) -> Outcome<Step> {
+        match answer {
+            Answer::Running => return Ok(Step::answer(answer)),
+            Answer::Failure => return Ok(Step::answer(answer).clearing(child..child + 1)),
+            Answer::Skipped => progress.skipped += 1,
+            Answer::Success => {}
+        }
+        progress.index = child + 1;
+        if progress.index < node.child_count() {
+            return Ok(Step::tick(progress.index));
+        }
+        let all_skipped = core::mem::take(progress).skipped == node.child_count();
+        Ok(Step::answer(if all_skipped { Answer::Skipped } else { Answer::Success }))
+    }
+
+    fn watches(&self) -> bool {
+        false
+    }
+
+    fn index(&self, progress: &Progress) -> Option<usize> {
+        Some(progress.index)
+    }
+}
+
+/// Makes a node yield before it moves on from a child that finished in a single tick of it.
+pub(super) struct Yielding<K>(pub(super) K);
+
+impl<C, K: Control<C>> Control<C> for Yielding<K> {
+    /// With whether the current child was RUNNING before this tick of it.
+    type Memory = (K::Memory, bool);
+    const CHILDREN: core::ops::RangeInclusive<usize> = K::CHILDREN;
+    const KEEP: Keep = K::KEEP;
+
+    fn enter(&self, (inner, child_was_running): &mut Self::Memory, node: &mut Node<'_, C>) -> Outcome<Step> {
+        *child_was_running &= node.status_before() == Status::Running;
+        self.0.enter(inner, node)
+    }
+
+    fn answered(
+        &self,
+        memory: &mut Self::Memory,
+        node: &mut Node<'_, C>,
+        child: usize,
+        answer: Answer,
+    ) -> Outcome<Step> {
+        let was_running = core::mem::replace(&mut memory.1, answer == Answer::Running);
+        let step = self.0.answered(&mut memory.0, node, child, answer)?;
+        let yields = matches!(step.then, Then::Tick(_)) && answer.is_finished() && !was_running;
+        Ok(if yields { Step::yield_now() } else { step })
+    }
+
+    fn watches(&self) -> bool {
+        self.0.watches()
+    }
+
+    fn needs_polling(&self, child_is_running: bool) -> bool {
+        !child_is_running
+    }
+
+    fn index(&self, memory: &Self::Memory) -> Option<usize> {
+        self.0.index(&memory.0)
+    }
+}

@@ -1,0 +1,209 @@
+//! Decorators that change their child's answer, or decide whether it runs.
+
+use core::ops::RangeInclusive;
+use core::time::Duration;
+
+use crate::control::{Control, Keep, Node, Step};
+use crate::ports::Watch;
+use crate::script::Script;
+use crate::{Answer, Call, Data, Input, Outcome, Ports, Status};
+
+pub(super) const ONE_CHILD: RangeInclusive<usize> = 1..=1;
+
+/// Answers by a table, indexed by the child's answer.
+#[derive(Clone, Copy)]
+pub(crate) struct Map([Answer; 4]);
+
+impl Map {
+    pub(crate) const RELAY: Self = Self::new(Answer::Success, Answer::Failure);
+    pub(super) const KEEP_RUNNING: Self =
+        Self([Answer::Running, Answer::Running, Answer::Running, Answer::Failure]);
+
+    pub(super) const fn new(on_success: Answer, on_failure: Answer) -> Self {
+        Self([Answer::Skipped, Answer::Running, on_success, on_failure])
+    }
+}
+
+impl<C> Control<C> for Map {
+    type Memory = ();
+    const CHILDREN: RangeInclusive<usize> = ONE_CHILD;
+
+    #[inline(always)]
+    fn enter(&self, (): &mut (), _: &mut Node<'_, C>) -> Outcome<Step> {
+        Ok(Step::tick(0))
+    }
+
+    #[inline(always)]
+    fn answered(&self, (): &mut (), _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
+        Ok(match answer {
+            Answer::Running => Step::answer(answer),
+            _ => Step::answer(self.0[answer as usize]).clearing(0..1),
+        })
+    }
+
+    fn watches(&self) -> bool {
+        false
+    }
+}
+
+/// A decorator that only decides whether its child is ticked, and passes the child's answer on.
+pub(super) trait Gate: Send + Sync + 'static {
+    /// Whether it also decides while the child is RUNNING.
+    const WATCHES: bool = false;
+    const TIMED: bool = false;
+
+    /// The answer to give in place of ticking the child. `is_new` is true at the start of a run.
+    fn refusal(&self, call: &mut Call<'_>, is_new: bool) -> Outcome<Option<Answer>>;
+}
+
+pub(super) struct Gated<G>(pub(super) G);
+
+impl<C, G: Gate> Control<C> for Gated<G> {
+    type Memory = ();
+    const CHILDREN: RangeInclusive<usize> = ONE_CHILD;
+    const TIMED: bool = G::TIMED;
+
+    fn enter(&self, (): &mut (), node: &mut Node<'_, C>) -> Outcome<Step> {
+        if !G::WATCHES && node.children()[0] == Status::Running {
+            return Ok(Step::tick(0));
+        }
+        let is_new = node.status_before() != Status::Running;
+        Ok(self.0.refusal(node, is_new)?.map_or(Step::tick(0), |answer| Step::answer(answer).clearing(0..1)))
+    }
+
+    fn answered(&self, (): &mut (), _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
+        Ok(Step::answer(answer))
+    }
+
+    fn watches(&self) -> bool {
+        G::WATCHES
+    }
+
+    /// Gates look only at entries and timers.
+    fn needs_polling(&self, _: bool) -> bool {
+        false
+    }
+}
+
+#[derive(Ports)]
+pub(super) struct Timeout {
+    /// Milliseconds until the child is halted; 0 is never.
+    msec: Input<u64>,
+}
+
+impl Gate for Timeout {
+    const WATCHES: bool = true;
+    const TIMED: bool = true;
+
+    fn refusal(&self, call: &mut Call<'_>, is_new: bool) -> Outcome<Option<Answer>> {
+        if is_new && let msec @ 1.. = self.msec.get(call)? {
+            call.start_timer(Duration::from_millis(msec));
+        }
+        Ok(call.timer_expired().then_some(Answer::Failure))
+    }
+}
+
+#[derive(Ports)]
+pub(super) struct Delay {
+    /// Milliseconds until the child starts.
+    delay_msec: Input<u64>,
+}
+
+impl Gate for Delay {
+    const TIMED: bool = true;
+
+    fn refusal(&self, call: &mut Call<'_>, is_new: bool) -> Outcome<Option<Answer>> {
+        if is_new {
+            call.start_timer(Duration::from_millis(self.delay_msec.get(call)?));
+        }
+        Ok((!call.timer_expired()).then_some(Answer::Running))
+    }
+}
+
+#[derive(Ports)]
+pub(super) struct Precondition {
+    /// The script that must be true for the child to start.
+    r#if: Script,
+    /// The answer when it is not.
+    #[port(default = "FAILURE")]
+    r#else: Input<Answer>,
+}
+
+impl Gate for Precondition {
+    fn refusal(&self, call: &mut Call<'_>, _: bool) -> Outcome<Option<Answer>> {
+        if self.r#if.test(call)? { Ok(None) } else { self.r#else.get(call).map(Some) }
+    }
+}
+
+/// `WaitValueUpdate` or `SkipUnlessUpdated`.
+#[derive(Ports)]
+pub(super) struct Updated<const WAITS: bool> {
+    /// The entry to watch.
+    pub(super) entry: Watch,
+}
+
+impl<const WAITS: bool> Gate for Updated<WAITS> {
+    fn refusal(&self, call: &mut Call<'_>, _: bool) -> Outcome<Option<Answer>> {
+        Ok((!self.entry.look(call)).then_some(if WAITS { Answer::Running } else { Answer::Skipped }))
+    }
+}
+
+#[derive(Ports)]
+pub(super) struct BlackboardCheck<T: Data> {
+    #[port(name = "value_A")]
+    a: Input<T>,
+    #[port(name = "value_B")]
+    b: Input<T>,
+    /// The answer when the values differ.
+    #[port(default = "FAILURE")]
+    return_on_mismatch: Input<Answer>,
+}
+
+impl<T: Data + PartialEq> Gate for BlackboardCheck<T> {
+    const WATCHES: bool = true;
+
+    fn refusal(&self, call: &mut Call<'_>, _: bool) -> Outcome<Option<Answer>> {
+        let are_set = self.a.is_set(call) && self.b.is_set(call);
+        if are_set && matches!((self.a.borrow(call), self.b.borrow(call)), (Ok(a), Ok(b)) if a == b) {
+            return Ok(None);
+        }
+        self.return_on_mismatch.get(call).map(Some)
+    }
+}
+
+#[derive(Ports)]
+pub(super) struct RunOnce {
+    /// Whether to answer SKIPPED afterwards, and not the child's result.
+    #[port(default = true)]
+    then_skip: Input<bool>,
+}
+
+impl<C> Control<C> for RunOnce {
+    /// Whether the child has finished, and whether it succeeded.
+    type Memory = (bool, bool);
+    const CHILDREN: RangeInclusive<usize> = ONE_CHILD;
+    const KEEP: Keep = Keep::UntilReset;
+
+    fn enter(&self, memory: &mut (bool, bool), node: &mut Node<'_, C>) -> Outcome<Step> {
+        Ok(match *memory {
+            (false, _) => Step::tick(0),
+            (true, _) if self.then_skip.get(node)? => Step::answer(Answer::Skipped),
+            (true, succeeded) => Step::answer(succeeded.into()),
+        })
+    }
+
+    fn answered(
+        &self,
+        memory: &mut (bool, bool),
+        _: &mut Node<'_, C>,
+        _: usize,
+        answer: Answer,
+    ) -> Outcome<Step> {
+        *memory = (answer.is_finished(), answer == Answer::Success);
+        Ok(Step::answer(answer))
+    }
+
+    fn watches(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,179 @@
+//! Decorators that run their child more than once.
+
+use core::ops::RangeInclusive;
+
+use super::decorators::ONE_CHILD;
+use crate::control::{Control, Keep, Memory, Node, Step};
+use crate::outline::EntryId;
+use crate::ports::{Binder, Direction, Port, PortInfo, PortList};
+use crate::prelude::*;
+use crate::value::DataType;
+use crate::{Answer, Call, Data, Input, Outcome, Output, Ports, Status, Value};
+
+#[derive(Ports)]
+pub(super) struct RepeatPorts {
+    /// How many successes it takes; -1 is endless.
+    pub(super) num_cycles: Input<i64>,
+}
+
+#[derive(Ports)]
+pub(super) struct RetryPorts {
+    /// How many failures it takes; -1 is endless.
+    pub(super) num_attempts: Input<i64>,
+}
+
+/// `Repeat`, or `RetryUntilSuccessful`.
+pub(super) struct Again {
+    pub(super) after: Answer,
+    pub(super) times: Input<i64>,
+}
+
+#[derive(Clone, Copy, Memory)]
+pub(super) struct Rounds {
+    done: i64,
+    /// As it was when the node was ticked.
+    wanted: i64,
+}
+
+const ENDLESS: i64 = -1;
+
+impl Again {
+    fn next(&self, rounds: &Rounds) -> Step {
+        if rounds.done < rounds.wanted || rounds.wanted == ENDLESS {
+            Step::tick(0)
+        } else {
+            Step::answer(self.after)
+        }
+    }
+}
+
+impl<C> Control<C> for Again {
+    type Memory = Rounds;
+    const CHILDREN: RangeInclusive<usize> = ONE_CHILD;
+
+    fn enter(&self, rounds: &mut Rounds, node: &mut Node<'_, C>) -> Outcome<Step> {
+        rounds.wanted = self.times.get(node)?;
+        Ok(self.next(rounds))
+    }
+
+    fn answered(&self, rounds: &mut Rounds, _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
+        if answer != self.after {
+            return Ok(Step::answer(answer));
+        }
+        // A loop that can never end does not count, so that it has finitely many states.
+        rounds.done += i64::from(self.times.literal() != Some(&ENDLESS));
+        Ok(self.next(rounds))
+    }
+
+    fn watches(&self) -> bool {
+        self.times.literal().is_none()
+    }
+}
+
+/// `LoopInt`, `LoopDouble`, `LoopBool` or `LoopString`.
+pub(super) struct Loop<T> {
+    queue: Input<Value>,
+    /// The items of a literal, parsed at load.
+    literal: Option<Value>,
+    value: Output<Value>,
+    if_empty: Input<Answer>,
+    /// A private entry, with the text or list as it was when the run began.
+    copy: EntryId,
+    item: core::marker::PhantomData<T>,
+}
+
+impl<T: Data> Ports for Loop<T> {
+    fn declare() -> PortList {
+        vec![
+            PortInfo::new::<Value>("queue", Direction::In)
+                .with_doc("The items: a list, a queue, or text like `a;b;c`."),
+            PortInfo::new::<T>("value", Direction::Out).with_doc("The current item."),
+            PortInfo::new::<Answer>("if_empty", Direction::In)
+                .with_default("SUCCESS")
+                .with_doc("The answer at the end."),
+        ]
+    }
+
+    fn bind(binder: &mut Binder<'_, '_>) -> Option<Self> {
+        let (queue, value, if_empty) =
+            (<Input<Value> as Port>::bind(binder, 0), Port::bind(binder, 1), Port::bind(binder, 2));
+        let queue = queue?;
+        let literal = match queue.literal().and_then(Value::as_text) {
+            Some(text) => Some(Value::new(
+                binder.parse::<Vec<T>>(0, text)?.into_iter().map(Value::new).collect::<Vec<_>>(),
+            )),
+            None => None,
+        };
+        Some(Self {
+            queue,
+            literal,
+            value: value?,
+            if_empty: if_empty?,
+            copy: binder.private_entry(),
+            item: <_>::default(),
+        })
+    }
+}
+
+impl<T: Data> Loop<T> {
+    /// `cursor` is an index into a list, or an offset into a text.
+    fn pop(&self, call: &mut Call<'_>, cursor: &mut usize) -> Outcome<Option<Value>> {
+        let (vocabulary, item_type) = (&call.outline.vocabulary, DataType::of::<T>());
+        if let Some(entry) = self.queue.entry() {
+            if let Some(Value::Object(queue)) = call.entry_slot(entry)
+                && queue.is_queue()
+            {
+                return Ok(queue
+                    .pop_front()
+                    .map(|item| vocabulary.convert(&item, &item_type))
+                    .transpose()?);
+            }
+            if call.entry_slot(self.copy).is_none() {
+                *call.entry_slot(self.copy) = call.entry(entry).cloned();
+            }
+        }
+        let item = match self.literal.as_ref().or(call.entry(self.copy)) {
+            None => None,
+            Some(items) if let Some(text) = items.as_text() => {
+                let item = text.get(*cursor..).and_then(|rest| rest.split_terminator(';').next());
+                *cursor += item.map_or(0, |item| item.len() + 1);
+                item.map(|item| vocabulary.parse(item, &item_type))
+            }
+            Some(Value::Object(list)) if let Some(item) = list.item(*cursor) => {
+                *cursor += usize::from(item.is_some());
+                item.map(|item| vocabulary.convert(&item, &item_type))
+            }
+            Some(other) => {
+                return Err(format!("`queue` needs a list or text, not {}", other.describe()).into());
+            }
+        };
+        item.transpose().map_err(|expected| format!("`queue` has a bad item: {expected}").into())
+    }
+}
+
+impl<C, T: Data> Control<C> for Loop<T> {
+    type Memory = usize;
+    const CHILDREN: RangeInclusive<usize> = ONE_CHILD;
+    const KEEP: Keep = Keep::UntilHalt;
+
+    fn enter(&self, cursor: &mut usize, node: &mut Node<'_, C>) -> Outcome<Step> {
+        if node.status_before() == Status::Idle {
+            (*cursor, *node.entry_slot(self.copy)) = (0, None);
+        }
+        if node.children()[0] != Status::Running {
+            let Some(item) = self.pop(node, cursor)? else {
+                return Ok(Step::answer(self.if_empty.get(node)?));
+            };
+            self.value.set(node, item);
+        }
+        Ok(Step::tick(0))
+    }
+
+    fn answered(&self, _: &mut usize, _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
+        Ok(Step::answer(if answer == Answer::Failure { answer } else { Answer::Running }))
+    }
+
+    fn watches(&self) -> bool {
+        false
+    }
+}
