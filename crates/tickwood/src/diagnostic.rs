@@ -98,25 +98,27 @@ impl Diagnostic {
             Some(code) => title.id(code),
             None => title,
         });
-        let origin = Origin::path(&self.file);
         group = match &self.excerpt {
-            Some(Excerpt { line, column, text, marked }) => {
+            Some(Excerpt { line, text, marked, .. }) => {
                 let mark = AnnotationKind::Primary.span(marked.clone());
-                let snippet = Snippet::source(text).line_start(*line).annotation(mark);
-                group.element(origin.line(*line).char_column(*column)).element(snippet)
+                group.element(Snippet::source(text).path(&self.file).line_start(*line).annotation(mark))
             }
-            None => group.element(origin),
+            None => group.element(Origin::path(&self.file)),
         };
         group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
         let renderer = if color { Renderer::styled() } else { Renderer::plain() };
-        renderer.term_width(300).render(&[group])
+        let rendered = renderer.term_width(300).render(&[group]);
+        let Some(Excerpt { line, column, text, marked }) = &self.excerpt else { return rendered };
+        // The renderer counts columns within the excerpt, which may not start where the line does.
+        let place = |column| format!("{}:{line}:{column}", self.file);
+        rendered.replacen(&place(text[..marked.start].chars().count() + 1), &place(*column), 1)
     }
 }
 
 impl Excerpt {
     /// Takes a window around the span, as generated files can be one line of many megabytes.
     fn new(document: &Document, span: Span) -> Self {
-        const MARGIN: usize = 60;
+        const MARGIN: usize = 90;
         let (line, line_start) = document.line_at(span.start);
         let (before, after) = document.text[line_start..].split_at(span.start as usize - line_start);
         let skipped = before.char_indices().nth_back(MARGIN).map_or(0, |(at, _)| at);

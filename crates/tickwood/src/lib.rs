@@ -58,6 +58,7 @@ macro_rules! debug_as_display {
 pub mod builder;
 mod compile;
 pub mod control;
+mod crowd;
 mod describe;
 mod diagnostic;
 mod engine;
@@ -77,6 +78,7 @@ mod suggest;
 mod tree;
 mod value;
 
+pub use crowd::{Crowd, CrowdError};
 #[cfg(feature = "std")]
 pub use describe::read_text;
 pub use describe::{Format, Model, ModelPort, Project};

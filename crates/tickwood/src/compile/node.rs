@@ -160,6 +160,7 @@ impl<'p, C: 'static> Compiler<'p, C> {
             (1, usize::MAX) => "at least one child".into(),
             (least, usize::MAX) => format!("at least {least} children"),
             (least, most) if least == most => format!("{least} children"),
+            (least, most) if least + 1 == most => format!("{least} or {most} children"),
             (least, most) => format!("{least} to {most} children"),
         };
         let message = format!("{} takes {wanted}, but has {count}", quote(element.type_name().0));

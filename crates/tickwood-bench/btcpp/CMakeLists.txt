@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.16)
+project(btcpp_driver CXX)
+set(CMAKE_CXX_STANDARD 17)
+find_package(behaviortree_cpp REQUIRED)
+add_executable(btcpp_driver driver.cpp)
+target_link_libraries(btcpp_driver BT::behaviortree_cpp)
