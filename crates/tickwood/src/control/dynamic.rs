@@ -13,6 +13,7 @@ pub(crate) fn needs_of<C, K: Control<C>>(control: &K) -> Needs {
         keep: K::KEEP,
         timed: K::TIMED,
         has_run: false,
+        decorates: K::CHILDREN == (1..=1),
         passes_through: !control.watches(),
         polls_alone: control.needs_polling(false),
         polls_with_child: control.needs_polling(true),
@@ -50,9 +51,9 @@ fn with_memory<C, K: Control<C>>(
     let step = catch_panic(|| decide(&mut memory, node))
         .flatten()
         .or_else(|fault| node.fail_with(fault).map(Step::blaming));
-    let forgets = match step.as_ref().map(|step| step.then) {
-        Ok(Then::Answer(Answer::Skipped)) => K::KEEP != Keep::UntilReset,
-        Ok(Then::Answer(Answer::Success | Answer::Failure)) => K::KEEP == Keep::WhileRunning,
+    let forgets = match step {
+        Ok(Step(Then::Finish { answer: Answer::Skipped, .. })) => K::KEEP != Keep::UntilReset,
+        Ok(Step(Then::Finish { .. })) => K::KEEP == Keep::WhileRunning,
         _ => false,
     };
     let words = own_words::<C, K>(node);
@@ -70,12 +71,7 @@ impl<C, K: Control<C>> AnyControl<C> for K {
     }
 
     fn answered(&self, node: &mut Node<'_, C>, child: usize, answer: Answer) -> Outcome<Step> {
-        let step = with_memory::<C, K>(node, |memory, node| self.answered(memory, node, child, answer))?;
-        Ok(if K::CHILDREN == (1..=1) && answer.is_finished() {
-            Step { spare: None, ..step.clearing(0..1) }
-        } else {
-            step
-        })
+        with_memory::<C, K>(node, |memory, node| self.answered(memory, node, child, answer))
     }
 
     fn halt(&self, node: &mut Node<'_, C>) -> Outcome<Option<usize>> {

@@ -133,8 +133,17 @@ impl<C> Node<'_, C> {
 
     /// The status of each child.
     #[inline(always)]
-    pub fn children(&self) -> &[Status] {
-        &self.call.statuses[self.call.shape.children()]
+    pub fn children(&self) -> impl ExactSizeIterator<Item = Status> {
+        self.call.statuses[self.call.shape.children()].iter().map(core::cell::Cell::get)
+    }
+
+    /// The status of one child.
+    ///
+    /// # Panics
+    /// If there is no such child.
+    #[inline(always)]
+    pub fn child(&self, index: usize) -> Status {
+        self.call.statuses[self.call.shape.children()][index].get()
     }
 
     /// In [`Control::enter`], the status that the node had before this tick of it.

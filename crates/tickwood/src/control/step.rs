@@ -12,57 +12,62 @@ use crate::Answer;
 /// instead and is entered again on the next tick.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Step {
-    pub(crate) clear: Range<usize>,
-    pub(crate) spare: Option<usize>,
-    pub(crate) then: Then,
-    pub(crate) cause: Option<Cause>,
-}
+pub struct Step(pub(crate) Then);
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The common steps are variants of their own, so that the driver's code for them is short.
+#[derive(Clone, Debug)]
 pub(crate) enum Then {
     Tick(usize),
-    Answer(Answer),
+    TickAlone(usize),
+    Running,
+    /// Clears the children before `end`, except `child`, and answers RUNNING.
+    WaitFor {
+        child: usize,
+        end: usize,
+    },
     Yield,
+    /// Any answer but RUNNING.
+    Finish {
+        answer: Answer,
+        clear: Range<usize>,
+        may_halt: bool,
+        cause: Option<Cause>,
+    },
 }
 
 impl Step {
-    const NONE: Range<usize> = 0..0;
-    const ALL: Range<usize> = 0..usize::MAX;
-
-    #[inline(always)]
-    fn new(clear: Range<usize>, spare: Option<usize>, then: Then) -> Self {
-        Self { clear, spare, then, cause: None }
-    }
-
     /// Ticks a child.
     #[inline(always)]
     pub fn tick(child: usize) -> Self {
-        Self::new(Self::NONE, None, Then::Tick(child))
+        Self(Then::Tick(child))
     }
 
     /// Clears every other child, then ticks this one.
     #[inline(always)]
     pub fn tick_alone(child: usize) -> Self {
-        Self::new(Self::ALL, Some(child), Then::Tick(child))
+        Self(Then::TickAlone(child))
     }
 
     /// Answers. Anything but RUNNING clears the children first.
     #[inline(always)]
     pub fn answer(answer: Answer) -> Self {
-        Self::new(if answer == Answer::Running { Self::NONE } else { Self::ALL }, None, Then::Answer(answer))
+        if answer == Answer::Running {
+            Self(Then::Running)
+        } else {
+            Self::finish(answer, 0..usize::MAX, true)
+        }
     }
 
     /// Clears every other child, then answers RUNNING.
     #[inline(always)]
     pub fn wait_for(child: usize) -> Self {
-        Self::new(Self::ALL, Some(child), Then::Answer(Answer::Running))
+        Self(Then::WaitFor { child, end: usize::MAX })
     }
 
     /// Answers RUNNING and asks for another pass in this tick, so that reactive nodes above get a look.
     #[inline(always)]
     pub fn yield_now() -> Self {
-        Self::new(Self::NONE, None, Then::Yield)
+        Self(Then::Yield)
     }
 
     /// Answers FAILURE because of an earlier one; see [`Node::cause`](super::Node::cause).
@@ -70,12 +75,18 @@ impl Step {
     /// A plain FAILURE has the cause of the child that just failed, or else is put down to this node.
     #[inline(always)]
     pub fn blaming(cause: Cause) -> Self {
-        Self { cause: Some(cause), ..Self::answer(Answer::Failure) }
+        Self(Then::Finish {
+            answer: Answer::Failure,
+            clear: 0..usize::MAX,
+            may_halt: true,
+            cause: Some(cause),
+        })
     }
 
-    /// Clears only these children. A built-in node knows that no other is RUNNING.
+    /// Clears only some children. It is for built-in nodes, which know that no other is RUNNING, and
+    /// whether one of these may be.
     #[inline(always)]
-    pub(crate) fn clearing(self, children: Range<usize>) -> Self {
-        Self { clear: children, ..self }
+    pub(crate) fn finish(answer: Answer, clear: Range<usize>, may_halt: bool) -> Self {
+        Self(Then::Finish { answer, clear, may_halt, cause: None })
     }
 }

@@ -1,5 +1,6 @@
 //! What a node's own code can reach while it runs.
 
+use core::cell::Cell;
 use core::sync::atomic::Ordering;
 use core::task::Waker;
 use core::time::Duration;
@@ -15,9 +16,10 @@ use crate::{Answer, Fault, Outcome, Status, TickError, Value};
 pub struct Call<'a> {
     pub(crate) outline: &'a Outline,
     pub(crate) shape: &'a Shape,
-    pub(crate) statuses: &'a mut [Status],
+    pub(crate) statuses: &'a [Cell<Status>],
     pub(crate) state: &'a mut State,
     pub(crate) logs_writes: bool,
+    pub(crate) is_starting: bool,
 }
 
 impl<'a> Call<'a> {
@@ -42,7 +44,7 @@ impl<'a> Call<'a> {
     /// For an action, whether this is the first call of a run.
     #[inline]
     pub fn is_starting(&self) -> bool {
-        self.statuses[self.shape.id.index()] != Status::Running
+        self.is_starting
     }
 
     /// Wakes the [runner](crate::Runner), so that it ticks soon.
@@ -76,13 +78,7 @@ impl<'a> Call<'a> {
 
     #[inline(always)]
     pub(crate) fn for_node<'b>(&'b mut self, shape: &'b Shape) -> Call<'b> {
-        Call {
-            outline: self.outline,
-            shape,
-            statuses: self.statuses,
-            state: self.state,
-            logs_writes: self.logs_writes,
-        }
+        Call { shape, state: self.state, ..*self }
     }
 
     #[inline(always)]
@@ -116,9 +112,14 @@ impl<'a> Call<'a> {
     pub(crate) fn note_write(&mut self, entry: EntryId) {
         self.state.entries[entry.index()].writes += 1;
         if self.logs_writes {
-            self.state.has_unreported = true;
-            self.state.activity().written.push(entry);
+            self.log_write(entry);
         }
+    }
+
+    #[inline(never)]
+    fn log_write(&mut self, entry: EntryId) {
+        self.state.has_unreported = true;
+        self.state.activity().written.push(entry);
     }
 
     #[inline(always)]

@@ -1,197 +1,278 @@
 //! The one driver that ticks leaves and carries out the steps of control nodes.
 
-use super::{Engine, Kind, Op, Stop, Ticked};
-use crate::control::{Cause, Control, Memory, Node, Step, Then};
+use core::ops::ControlFlow::{self, Break, Continue};
+
+use super::{Children, Engine, Kind, Op, Place, Stop, Ticked};
+use crate::control::{Cause, Control, Dynamic, Memory, Node, Step, Then};
 use crate::leaves::Leaf;
-use crate::nodes::{FALLBACK, REACTIVE_FALLBACK, REACTIVE_SEQUENCE, SEQUENCE};
+use crate::nodes::{Chain, FALLBACK, Map, REACTIVE_FALLBACK, REACTIVE_SEQUENCE, Reactive, SEQUENCE};
 use crate::observer::{LeafCall, Writer};
-use crate::outline::NodeId;
 use crate::prelude::*;
 use crate::{Answer, Observer, Outcome, Status};
 
+/// A node that gets its own copy of the driver.
+trait Driven<C>: Control<C> {
+    /// Whether it is known to have no ports and to be no decorator.
+    const IS_LIST: bool = false;
+}
+
+impl<C, const IS_SEQUENCE: bool> Driven<C> for Chain<IS_SEQUENCE> {
+    const IS_LIST: bool = true;
+}
+
+impl<C, const IS_SEQUENCE: bool> Driven<C> for Reactive<IS_SEQUENCE> {
+    const IS_LIST: bool = true;
+}
+
+impl<C> Driven<C> for Map {}
+
+impl<C: 'static> Driven<C> for Dynamic<C> {}
+
+/// A control node, from when it is entered or hears an answer until it answers.
+struct Visit<'a, C, M> {
+    at: Place<'a, C>,
+    children: Children<'a, C>,
+    /// It stays in registers until the visit ends.
+    memory: M,
+    is_stored: bool,
+}
+
 impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     #[inline(always)]
-    pub(super) fn tick(&mut self, op: &'a Op<C>) -> Ticked {
-        if self.can_pause && self.observer.pauses_before(self.node(op.shape.id)) {
-            self.paused_at = Some(op.shape.id);
+    pub(super) fn tick(&mut self, at: Place<'a, C>) -> Ticked {
+        if self.can_pause && self.observer.pauses_before(self.node(at.id())) {
+            self.paused_at = Some(at.id());
             return Err(Stop);
         }
-        self.run(&op.kind, op)
+        self.run(at, &at.op.kind)
     }
 
-    /// Leaves are called right here, in the parent's loop; everything else is one call away.
+    /// Leaves are called right here, in their parent's loop.
     #[inline(always)]
-    fn run(&mut self, kind: &'a Kind<C>, op: &'a Op<C>) -> Ticked {
+    pub(super) fn run(&mut self, at: Place<'a, C>, kind: &'a Kind<C>) -> Ticked {
         match kind {
-            Kind::Instant(leaf) => self.instant(&**leaf, op),
-            Kind::Action(leaf) => self.action(&**leaf, op),
-            Kind::Sequence => self.enter(&SEQUENCE, op),
-            Kind::Fallback => self.enter(&FALLBACK, op),
-            Kind::ReactiveSequence => self.enter(&REACTIVE_SEQUENCE, op),
-            Kind::ReactiveFallback => self.enter(&REACTIVE_FALLBACK, op),
-            Kind::Map(map) => self.enter(map, op),
-            Kind::Other(control) => self.enter(control, op),
-            Kind::Guarded(guarded) => self.guarded(&guarded.0, &guarded.1, op),
+            Kind::Instant(leaf) => self.instant(&**leaf, at),
+            Kind::Action(leaf) => self.action(&**leaf, at),
+            _ => self.run_parent(at, kind),
         }
     }
 
     #[inline(never)]
-    pub(super) fn run_apart(&mut self, kind: &'a Kind<C>, op: &'a Op<C>) -> Ticked {
-        self.run(kind, op)
+    fn run_parent(&mut self, at: Place<'a, C>, kind: &'a Kind<C>) -> Ticked {
+        match kind {
+            Kind::Sequence => self.enter(at, &SEQUENCE),
+            Kind::Fallback => self.enter(at, &FALLBACK),
+            Kind::ReactiveSequence => self.enter(at, &REACTIVE_SEQUENCE),
+            Kind::ReactiveFallback => self.enter(at, &REACTIVE_FALLBACK),
+            Kind::Map(map) => self.enter(at, map),
+            Kind::Other(control) => self.enter(at, control),
+            Kind::Guarded(guarded) => self.guarded(at, guarded),
+            Kind::Instant(_) | Kind::Action(_) => self.run_apart(at, kind),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn run_apart(&mut self, at: Place<'a, C>, kind: &'a Kind<C>) -> Ticked {
+        self.run(at, kind)
     }
 
     /// Gives a node the answer of a child that was ticked without it.
     #[inline(always)]
-    pub(super) fn hear(&mut self, kind: &'a Kind<C>, op: &'a Op<C>, child: usize, answer: Answer) -> Ticked {
+    pub(super) fn hear(&mut self, at: Place<'a, C>, kind: &'a Kind<C>, heard: (usize, Answer)) -> Ticked {
         match kind {
-            Kind::Sequence => self.go_on(&SEQUENCE, op, child, answer),
-            Kind::Fallback => self.go_on(&FALLBACK, op, child, answer),
-            _ => self.hear_apart(kind, op, child, answer),
+            Kind::Sequence => self.go_on(at, &SEQUENCE, heard),
+            Kind::Fallback => self.go_on(at, &FALLBACK, heard),
+            _ => self.hear_apart(at, kind, heard),
         }
     }
 
     #[inline(never)]
-    fn hear_apart(&mut self, kind: &'a Kind<C>, op: &'a Op<C>, child: usize, answer: Answer) -> Ticked {
+    fn hear_apart(&mut self, at: Place<'a, C>, kind: &'a Kind<C>, heard: (usize, Answer)) -> Ticked {
         match kind {
-            Kind::ReactiveSequence => self.go_on(&REACTIVE_SEQUENCE, op, child, answer),
-            Kind::ReactiveFallback => self.go_on(&REACTIVE_FALLBACK, op, child, answer),
-            Kind::Map(map) => self.go_on(map, op, child, answer),
-            Kind::Other(control) => self.go_on(control, op, child, answer),
+            Kind::ReactiveSequence => self.go_on(at, &REACTIVE_SEQUENCE, heard),
+            Kind::ReactiveFallback => self.go_on(at, &REACTIVE_FALLBACK, heard),
+            Kind::Map(map) => self.go_on(at, map, heard),
+            Kind::Other(control) => self.go_on(at, control, heard),
             Kind::Guarded(guarded) => {
-                let answer = self.hear(&guarded.1, op, child, answer)?;
-                self.postconditions(&guarded.0, op, answer)
+                let answer = self.hear(at, &guarded.1, heard)?;
+                self.postconditions(&guarded.0, at.op, answer).map(|()| answer)
             }
-            Kind::Sequence | Kind::Fallback | Kind::Instant(_) | Kind::Action(_) => {
-                unreachable!("`hear` has the rest")
-            }
+            _ => unreachable!("`hear` has the other nodes with children"),
         }
     }
 
     #[inline(always)]
-    fn instant(&mut self, leaf: &dyn Leaf<C>, op: &'a Op<C>) -> Ticked {
-        let answer = self.call_leaf(leaf, op)?;
-        self.observer.called(self.node(op.shape.id), LeafCall::Check(answer));
-        self.conclude(op.shape.id, answer)
+    fn instant(&mut self, leaf: &dyn Leaf<C>, at: Place<'a, C>) -> Ticked {
+        let answer = self.call_leaf(leaf, at.op)?;
+        self.observer.called(self.node(at.id()), LeafCall::Check(answer));
+        Ok(self.conclude(at, answer))
     }
 
     #[inline(always)]
-    fn action(&mut self, leaf: &dyn Leaf<C>, op: &'a Op<C>) -> Ticked {
-        let (id, status) = (op.shape.id, self.status(op.shape.id));
-        if let Some(held) = status.answer().filter(|held| held.is_finished()) {
-            return self.conclude(id, held);
+    fn action(&mut self, leaf: &dyn Leaf<C>, at: Place<'a, C>) -> Ticked {
+        let status = at.status.get();
+        if status.is_finished() {
+            return Ok(self.conclude(at, (status == Status::Success).into()));
         }
-        let Ok(answer) = self.call_leaf(leaf, op) else {
+        self.context.call.is_starting = status == Status::Idle;
+        let Ok(answer) = self.call_leaf(leaf, at.op) else {
             // It may have set something going before it failed, so it gets a halt too.
-            self.set_status(id, Status::Running);
+            self.set_status(at, Status::Running);
             return Err(Stop);
         };
         if answer == Answer::Running {
-            self.call.state.resume = id;
+            self.state().resume = at.id();
         }
         let call = if status == Status::Idle { LeafCall::Start(answer) } else { LeafCall::Resume(answer) };
-        self.observer.called(self.node(id), call);
-        self.conclude(id, answer)
+        self.observer.called(self.node(at.id()), call);
+        Ok(self.conclude(at, answer))
     }
 
     #[inline(always)]
     fn call_leaf(&mut self, leaf: &dyn Leaf<C>, op: &'a Op<C>) -> Ticked {
-        self.call.shape = &op.shape;
-        let ticked = leaf.tick(self.world, &mut self.call, self.runs);
+        self.context.call.shape = &op.shape;
+        let ticked = leaf.tick(&mut self.context);
         self.report_writes(Writer::Node, op.shape.id);
         ticked
     }
 
     #[inline(never)]
-    fn enter<K: Control<C>>(&mut self, control: &K, op: &'a Op<C>) -> Ticked {
-        let before = self.status(op.shape.id);
-        self.set_status(op.shape.id, Status::Running);
-        let was_running = before == Status::Running;
+    fn enter<K: Driven<C>>(&mut self, at: Place<'a, C>, control: &K) -> Ticked {
+        let (before, children) = (at.status.get(), self.children(at.op));
+        self.set_status(at, Status::Running);
         // Words are shared, so they are this node's only while it runs.
-        let mut memory = K::Memory::load(if was_running { self.words_of::<K>(op) } else { &[0; 1] });
-        let step = control.enter(&mut memory, &mut self.view(op, before));
-        self.drive(control, op, (memory, was_running), step, None)
+        let is_stored = before == Status::Running;
+        let memory =
+            if is_stored { K::Memory::load(self.words_of::<K>(at.op)) } else { K::Memory::load(&[0]) };
+        let mut visit = Visit { at, children, memory, is_stored };
+        let step = control.enter(&mut visit.memory, &mut self.view(at.op, before));
+        match self.carry_out::<K>(&visit, step, None) {
+            Continue(index) => self.drive(control, visit, index),
+            Break(ticked) => ticked,
+        }
     }
 
-    #[inline(never)]
-    fn go_on<K: Control<C>>(&mut self, control: &K, op: &'a Op<C>, child: usize, answer: Answer) -> Ticked {
-        let mut memory = K::Memory::load(self.words_of::<K>(op));
-        let step = control.answered(&mut memory, &mut self.view(op, Status::Running), child, answer);
-        self.drive(control, op, (memory, true), step, Some((child, answer)))
-    }
-
-    /// Carries out a node's steps until it answers. Its memory stays in registers until then.
     #[inline(always)]
-    fn drive<K: Control<C>>(
+    fn go_on<K: Driven<C>>(
+        &mut self,
+        at: Place<'a, C>,
+        control: &K,
+        (child, answer): (usize, Answer),
+    ) -> Ticked {
+        // Unlike an index, this folds away for a node that does not look at its memory.
+        let word = self.state().words.get(at.op.shape.memory as usize).copied().unwrap_or(0);
+        let (children, memory) = (self.children(at.op), K::Memory::load(&[word]));
+        let mut visit = Visit { at, children, memory, is_stored: true };
+        let step = control.answered(&mut visit.memory, &mut self.view(at.op, Status::Running), child, answer);
+        match self.carry_out::<K>(&visit, step, Some((child, answer))) {
+            Continue(index) => self.drive(control, visit, index),
+            Break(ticked) => ticked,
+        }
+    }
+
+    /// Ticks children until the node answers.
+    ///
+    /// Each step is carried out right where it is made, so that the compiler can fold the two together.
+    #[inline(always)]
+    fn drive<K: Driven<C>>(
         &mut self,
         control: &K,
-        op: &'a Op<C>,
-        (mut memory, was_stored): (K::Memory, bool),
-        mut next: Outcome<Step>,
-        mut heard: Option<(usize, Answer)>,
+        mut visit: Visit<'a, C, K::Memory>,
+        mut index: usize,
     ) -> Ticked {
-        let (id, children) = (op.shape.id, &self.ops[op.shape.children()]);
+        let op = visit.at.op;
         loop {
-            if K::Memory::WORDS == 0 {
-                self.report_writes(Writer::Node, id);
-            }
-            let step = next.map_err(|fault| self.call.for_node(&op.shape).stop(fault))?;
-            self.clear_children(op, step.clear, step.spare)?;
-            match step.then {
-                Then::Tick(index) if heard.is_none_or(|(last, _)| index > last) || self.draw_on_budget() => {
-                    let Some(child) = children.get(index) else { return Err(self.no_such_child(op, index)) };
-                    let Ok(answer) = self.tick(child) else {
-                        memory.store(self.words_of::<K>(op));
-                        return Err(Stop);
-                    };
-                    heard = Some((index, answer));
-                    next = control.answered(&mut memory, &mut self.view(op, Status::Running), index, answer);
-                }
-                Then::Answer(Answer::Running) => {
-                    if !(op.shape.needs.passes_through && matches!(heard, Some((_, Answer::Running)))) {
-                        self.call.state.resume = id;
-                    }
-                    break;
-                }
-                Then::Answer(answer) => {
-                    if was_stored {
-                        self.words_of::<K>(op).fill(0);
-                    }
-                    if answer == Answer::Failure {
-                        self.blame(id, step.cause, heard);
-                    }
-                    return self.conclude(id, answer);
-                }
-                Then::Yield | Then::Tick(_) => {
-                    (self.call.state.yielded, self.call.state.resume) = (true, id);
-                    break;
-                }
-            }
+            let Some(child) = visit.children.get(index) else { return Err(self.no_such_child(op, index)) };
+            let Ok(answer) = self.tick(child) else {
+                visit.memory.store(self.words_of::<K>(op));
+                return Err(Stop);
+            };
+            let step =
+                control.answered(&mut visit.memory, &mut self.view(op, Status::Running), index, answer);
+            index = match self.carry_out::<K>(&visit, step, Some((index, answer))) {
+                Continue(index) => index,
+                Break(ticked) => return ticked,
+            };
         }
-        memory.store(self.words_of::<K>(op));
-        self.observer.answered(self.node(id), Answer::Running);
-        Ok(Answer::Running)
     }
 
+    /// Goes on with the child to tick, or breaks with the node's answer.
     #[inline(always)]
-    fn blame(&mut self, id: NodeId, given: Option<Cause>, heard: Option<(usize, Answer)>) {
-        match (given, heard) {
-            (Some(cause), _) => self.call.state.cause = cause,
-            (None, Some((_, Answer::Failure))) => {}
-            (None, _) => self.call.state.cause = Cause::new(id, false),
+    fn carry_out<K: Driven<C>>(
+        &mut self,
+        visit: &Visit<'a, C, K::Memory>,
+        step: Outcome<Step>,
+        heard: Option<(usize, Answer)>,
+    ) -> ControlFlow<Ticked, usize> {
+        let (op, id, children) = (visit.at.op, visit.at.id(), visit.children.statuses);
+        if !K::IS_LIST {
+            if let (true, Some((_, Answer::Success | Answer::Failure)), [child]) =
+                (op.shape.needs.decorates, heard, children)
+            {
+                self.make_idle(child, op.shape.first_child as usize);
+            }
+            self.report_writes(Writer::Node, id);
         }
+        match step {
+            Ok(Step(Then::Tick(index))) if self.may_tick(index, heard) => return Continue(index),
+            Ok(Step(Then::TickAlone(index))) => {
+                self.clear_others(op, children, index)?;
+                if self.may_tick(index, heard) {
+                    return Continue(index);
+                }
+                (self.state().yielded, self.state().resume) = (true, id);
+            }
+            Ok(Step(Then::Tick(_) | Then::Yield)) => (self.state().yielded, self.state().resume) = (true, id),
+            Ok(Step(Then::Running)) => {
+                if !(op.shape.needs.passes_through && matches!(heard, Some((_, Answer::Running)))) {
+                    self.state().resume = id;
+                }
+            }
+            Ok(Step(Then::WaitFor { child, end })) => {
+                self.clear_others(op, &children[..end.min(children.len())], child)?;
+                self.state().resume = id;
+            }
+            Ok(Step(Then::Finish { answer, clear, may_halt, cause })) => {
+                if may_halt {
+                    self.clear_children(op, children, clear.start..clear.end.min(children.len()))?;
+                } else {
+                    self.make_all_idle(&children[clear.clone()], op.shape.first_child as usize + clear.start);
+                }
+                if visit.is_stored {
+                    self.words_of::<K>(op).fill(0);
+                }
+                match (answer, cause, heard) {
+                    (Answer::Failure, Some(cause), _) => self.state().cause = cause,
+                    (Answer::Failure, None, Some((_, Answer::Failure))) => {}
+                    (Answer::Failure, None, _) => self.state().cause = Cause::new(id, false),
+                    _ => {}
+                }
+                return Break(Ok(self.conclude(visit.at, answer)));
+            }
+            Err(fault) => return Break(Err(self.context.call.for_node(&op.shape).stop(fault))),
+        }
+        visit.memory.store(self.words_of::<K>(op));
+        self.observer.answered(self.node(id), Answer::Running);
+        Break(Ok(Answer::Running))
+    }
+
+    /// Going back to an earlier child is a loop, and draws on the budget.
+    #[inline(always)]
+    fn may_tick(&mut self, index: usize, heard: Option<(usize, Answer)>) -> bool {
+        heard.is_none_or(|(last, _)| index > last) || self.draw_on_budget()
     }
 
     #[inline(always)]
     pub(super) fn view(&mut self, op: &'a Op<C>, status_before: Status) -> Node<'_, C> {
-        Node { call: self.call.for_node(&op.shape), world: self.world, status_before }
+        Node { call: self.context.call.for_node(&op.shape), world: self.context.world, status_before }
     }
 
     #[inline(always)]
-    fn words_of<K: Control<C>>(&mut self, op: &Op<C>) -> &mut [u64] {
+    fn words_of<K: Driven<C>>(&mut self, op: &Op<C>) -> &mut [u64] {
         const { assert!(K::Memory::WORDS <= 1, "nodes with more memory go through `Dynamic`") };
         match K::Memory::WORDS {
             0 => &mut [],
-            _ => core::slice::from_mut(&mut self.call.state.words[op.shape.memory as usize]),
+            _ => core::slice::from_mut(&mut self.state().words[op.shape.memory as usize]),
         }
     }
 
@@ -199,6 +280,6 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     pub(super) fn no_such_child(&mut self, op: &Op<C>, index: usize) -> Stop {
         let message =
             format!("it asked for the child at index {index}, but has {} children", op.shape.child_count);
-        self.call.for_node(&op.shape).stop(message.into())
+        self.context.call.for_node(&op.shape).stop(message.into())
     }
 }

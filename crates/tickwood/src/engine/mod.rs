@@ -5,10 +5,12 @@ mod conditions;
 mod driver;
 mod halt;
 mod issue;
+mod place;
 mod program;
 mod state;
 
 pub use call::Call;
+use place::{Children, Place};
 pub(crate) use program::{Conditions, Kind, Logic, Needs, Op, Program, Shape};
 pub(crate) use state::{Entry, Runs, State, Stopping, timer};
 
@@ -21,12 +23,17 @@ pub(crate) struct Stop;
 
 pub(crate) type Ticked<T = Answer> = Result<T, Stop>;
 
-/// Lives for one call on an instance.
-pub(crate) struct Engine<'a, C, O: ?Sized> {
-    pub(crate) ops: &'a [Op<C>],
+/// What a leaf gets, behind one pointer.
+pub(crate) struct Context<'a, C> {
     pub(crate) call: Call<'a>,
     pub(crate) runs: &'a mut Runs,
     pub(crate) world: &'a mut C,
+}
+
+/// Lives for one call on an instance.
+pub(crate) struct Engine<'a, C, O: ?Sized> {
+    pub(crate) ops: &'a [Op<C>],
+    pub(crate) context: Context<'a, C>,
     pub(crate) observer: &'a mut O,
     /// How many more passes and loops this tick may make.
     pub(crate) budget: u32,
@@ -39,10 +46,10 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     #[inline(always)]
     pub(crate) fn passes(&mut self) -> Ticked {
         loop {
-            self.call.state.yielded = false;
-            let op = &self.ops[self.call.state.resume.index()];
-            let answer = self.tick(op)?;
-            let answer = self.climb(op, answer, false)?;
+            self.context.call.state.yielded = false;
+            let at = self.place(self.context.call.state.resume);
+            let answer = self.tick(at)?;
+            let answer = self.climb(at, answer, false)?;
             if !self.wants_pass(answer) {
                 return Ok(answer);
             }
@@ -51,34 +58,37 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
 
     /// Goes on with a pass that paused before `node`.
     pub(crate) fn passes_from(&mut self, node: NodeId) -> Ticked {
-        let op = &self.ops[node.index()];
-        let answer = self.run_apart(&op.kind, op)?;
-        let answer = self.climb(op, answer, true)?;
+        let at = self.place(node);
+        let answer = self.run_apart(at, &at.op.kind)?;
+        let answer = self.climb(at, answer, true)?;
         if self.wants_pass(answer) { self.passes() } else { Ok(answer) }
     }
 
     /// Hands an answer up. The nodes above the resume point need not hear RUNNING.
     #[inline(always)]
-    fn climb(&mut self, mut op: &'a Op<C>, mut answer: Answer, to_root: bool) -> Ticked {
+    fn climb(&mut self, mut at: Place<'a, C>, mut answer: Answer, to_root: bool) -> Ticked {
         while answer != Answer::Running || to_root {
-            if op.shape.id == NodeId::ROOT {
+            if at.id() == NodeId::ROOT {
                 if answer != Answer::Running {
-                    self.call.state.resume = NodeId::ROOT;
-                    self.set_status(NodeId::ROOT, Status::Idle);
+                    self.state().resume = NodeId::ROOT;
+                    self.set_status(at, Status::Idle);
                 }
                 break;
             }
-            let parent = &self.ops[op.shape.parent.index()];
-            answer =
-                self.hear(&parent.kind, parent, (op.shape.id.0 - parent.shape.first_child) as usize, answer)?;
-            op = parent;
+            let parent = self.place(at.op.shape.parent);
+            answer = self.hear(
+                parent,
+                &parent.op.kind,
+                ((at.id().0 - parent.op.shape.first_child) as usize, answer),
+            )?;
+            at = parent;
         }
         Ok(answer)
     }
 
     #[inline(always)]
     fn wants_pass(&mut self, answer: Answer) -> bool {
-        self.call.state.yielded && answer == Answer::Running && self.draw_on_budget()
+        self.context.call.state.yielded && answer == Answer::Running && self.draw_on_budget()
     }
 
     #[inline(always)]
@@ -90,36 +100,49 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
 
     #[inline(always)]
     fn node(&self, id: NodeId) -> NodeRef<'a> {
-        self.call.outline.node(id)
+        self.context.call.outline.node(id)
     }
 
     #[inline(always)]
-    fn status(&self, id: NodeId) -> Status {
-        self.call.statuses[id.index()]
+    pub(crate) fn state(&mut self) -> &mut State {
+        self.context.call.state
     }
 
     #[inline(always)]
-    fn set_status(&mut self, id: NodeId, status: Status) {
-        let before = core::mem::replace(&mut self.call.statuses[id.index()], status);
+    fn place(&self, id: NodeId) -> Place<'a, C> {
+        Place { op: &self.ops[id.index()], status: &self.context.call.statuses[id.index()] }
+    }
+
+    #[inline(always)]
+    fn children(&self, op: &Op<C>) -> Children<'a, C> {
+        Children {
+            ops: &self.ops[op.shape.children()],
+            statuses: &self.context.call.statuses[op.shape.children()],
+        }
+    }
+
+    #[inline(always)]
+    fn set_status(&mut self, at: Place<'a, C>, status: Status) {
+        let before = at.status.replace(status);
         if before != status {
-            self.observer.status_changed(self.node(id), before, status);
+            self.observer.status_changed(self.node(at.id()), before, status);
         }
     }
 
     /// Stores and reports a node's answer.
     #[inline(always)]
-    fn conclude(&mut self, id: NodeId, answer: Answer) -> Ticked {
-        self.set_status(id, answer.into());
-        self.observer.answered(self.node(id), answer);
-        Ok(answer)
+    fn conclude(&mut self, at: Place<'a, C>, answer: Answer) -> Answer {
+        self.set_status(at, answer.into());
+        self.observer.answered(self.node(at.id()), answer);
+        answer
     }
 
     /// Tells the observer what was written since it last heard.
     #[inline(always)]
     fn report_writes(&mut self, writer: impl FnOnce(NodeRef<'a>) -> Writer<'a>, node: NodeId) {
-        if self.observer.wants_writes() && self.call.state.has_unreported {
+        if self.observer.wants_writes() && self.context.call.state.has_unreported {
             let (outline, State { activity, entries, has_unreported, .. }) =
-                (self.call.outline, &mut *self.call.state);
+                (self.context.call.outline, &mut *self.context.call.state);
             *has_unreported = false;
             let Some(written) = activity.as_mut().map(|activity| &mut activity.written) else { return };
             let writer = writer(outline.node(node));
@@ -138,9 +161,10 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     /// The host has no observer at hand when it writes, so its writes are reported here.
     #[inline(always)]
     pub(crate) fn report_host_writes(&mut self) {
-        if self.observer.wants_writes() && core::mem::take(&mut self.call.state.has_unreported) {
-            for entry in self.call.outline.entries() {
-                let Entry { value, unreported, .. } = &mut self.call.state.entries[entry.id().index()];
+        if self.observer.wants_writes() && core::mem::take(&mut self.context.call.state.has_unreported) {
+            for entry in self.context.call.outline.entries() {
+                let Entry { value, unreported, .. } =
+                    &mut self.context.call.state.entries[entry.id().index()];
                 if core::mem::take(unreported) {
                     self.observer.entry_written(Writer::Host, entry, value.as_ref());
                 }

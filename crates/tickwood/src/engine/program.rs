@@ -65,6 +65,8 @@ pub(crate) struct Needs {
     /// Whether its first word is a timer.
     pub(crate) timed: bool,
     pub(crate) has_run: bool,
+    /// Whether its child is made IDLE as soon as it finishes.
+    pub(crate) decorates: bool,
     /// Whether a tick can start beneath it while its child is RUNNING.
     pub(crate) passes_through: bool,
     /// Whether it needs regular ticks while it is RUNNING and no child is, and while one is.

@@ -3,13 +3,14 @@
 mod blackboard;
 mod inspect;
 
+use core::cell::Cell;
 use core::task::Waker;
 use core::time::Duration;
 
 pub use blackboard::{Key, KeyFor};
 pub use inspect::Failure;
 
-use crate::engine::{Engine, Entry, Runs, State, Stop, Ticked, timer};
+use crate::engine::{Context, Engine, Entry, Runs, State, Stop, Ticked, timer};
 use crate::fault::catch_panic;
 use crate::outline::NodeId;
 use crate::prelude::*;
@@ -75,10 +76,10 @@ impl<C: 'static> Instance<C> {
         self.state.ticks += 1;
         let result = self.guard(world, observer, |engine| {
             engine.report_host_writes();
-            engine.observer.tick_started(engine.call.outline, engine.call.state.ticks, now);
+            engine.observer.tick_started(engine.context.call.outline, engine.context.call.state.ticks, now);
             let answer = engine.passes()?;
-            engine.call.state.last_answer = Some(answer);
-            if engine.call.state.has_unissued_or_stopping() {
+            engine.context.call.state.last_answer = Some(answer);
+            if engine.context.call.state.has_unissued_or_stopping() {
                 engine.issue()?;
             }
             Ok(answer)
@@ -162,9 +163,10 @@ impl<C: 'static> Instance<C> {
     {
         let (program, logs_writes) = (&*self.tree.0, observer.wants_writes());
         let (outline, shape) = (&*program.outline, &program.ops[0].shape);
-        let call = Call { outline, shape, statuses: &mut self.statuses, state: &mut self.state, logs_writes };
-        let (ops, runs, budget) = (&*program.ops, &mut self.runs, program.pass_budget - 1);
-        Engine { ops, call, runs, world, observer, budget, can_pause: false, paused_at: None }
+        let statuses = Cell::from_mut(&mut *self.statuses).as_slice_of_cells();
+        let call = Call { outline, shape, statuses, state: &mut self.state, logs_writes, is_starting: true };
+        let (context, budget) = (Context { call, runs: &mut self.runs, world }, program.pass_budget - 1);
+        Engine { ops: &program.ops, context, observer, budget, can_pause: false, paused_at: None }
     }
 
     /// Runs the engine. After an error or a panic, halts the tree and returns the error.
@@ -179,7 +181,7 @@ impl<C: 'static> Instance<C> {
         match catch_panic(|| work(&mut engine)) {
             Ok(Ok(result)) => return Ok(result),
             Ok(Err(Stop)) => {}
-            Err(panic) => _ = engine.call.stop(panic),
+            Err(panic) => _ = engine.context.call.stop(panic),
         }
         Err(self.halt_all(world, observer).expect_err("the engine stops only after keeping an error"))
     }
@@ -188,7 +190,7 @@ impl<C: 'static> Instance<C> {
     fn halt_all<O: Observer + ?Sized>(&mut self, world: &mut C, observer: &mut O) -> Result<(), TickError> {
         if let Err(panic) = self.halt_with(world, observer) {
             // Leaves' panics are caught closer by, so the observer is at fault. The robot must still stop.
-            self.engine(world, &mut ()).call.stop(panic);
+            self.engine(world, &mut ()).context.call.stop(panic);
             _ = self.halt_with(world, &mut ());
         }
         self.state.activity.as_mut().and_then(|activity| activity.error.take()).map_or(Ok(()), Err)

@@ -4,7 +4,7 @@ use core::any::Any;
 
 use super::Leaf;
 use crate::control::Cause;
-use crate::engine::{Kind, Logic, Needs, Runs, Shape, Stopping, Ticked};
+use crate::engine::{Context, Kind, Logic, Needs, Runs, Shape, Stopping, Ticked};
 use crate::fault::catch_panic;
 use crate::prelude::*;
 use crate::{Answer, Call, Outcome};
@@ -164,7 +164,7 @@ impl<A> Stateful<A> {
 }
 
 impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
-    fn tick(&self, world: &mut C, call: &mut Call<'_>, runs: &mut Runs) -> Ticked {
+    fn tick(&self, Context { world, call, runs }: &mut Context<'_, C>) -> Ticked {
         let (shape, mut empty) = (call.shape, None);
         let run = run_of::<A::Run>(runs, shape, &mut empty);
         let ticked = match call.state.words[phase_word(shape)] {
@@ -174,7 +174,7 @@ impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
                 Ok(Answer::Failure)
             }
             _ => {
-                let outcome = catch_panic(|| match call.is_starting() {
+                let outcome = catch_panic(|| match self.is_condition || call.is_starting() {
                     true => self.start(world, run, call),
                     false => self.action.resume(world, run, call),
                 });
@@ -188,7 +188,7 @@ impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
         ticked
     }
 
-    fn issue(&self, world: &mut C, call: &mut Call<'_>, runs: &mut Runs) -> Outcome<()> {
+    fn issue(&self, Context { world, call, runs }: &mut Context<'_, C>) -> Outcome<()> {
         let (phase, mut empty) = (phase_word(call.shape), None);
         call.state.words[phase] = phase::UNDER_WAY;
         if let Err(fault) = self.action.issue(world, run_of(runs, call.shape, &mut empty), call) {
@@ -199,7 +199,7 @@ impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
         Ok(())
     }
 
-    fn halt(&self, world: &mut C, call: &mut Call<'_>, runs: &mut Runs) -> Outcome<()> {
+    fn halt(&self, Context { world, call, runs }: &mut Context<'_, C>) -> Outcome<()> {
         let mut run: A::Run = core::mem::take(run_of(runs, call.shape, &mut None));
         if call.state.words[phase_word(call.shape)] != phase::UNDER_WAY {
             return Ok(());
@@ -216,7 +216,11 @@ impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
         Ok(())
     }
 
-    fn has_stopped(&self, world: &mut C, call: &mut Call<'_>, run: &mut dyn Any) -> Outcome<bool> {
+    fn has_stopped(
+        &self,
+        Context { world, call, .. }: &mut Context<'_, C>,
+        run: &mut dyn Any,
+    ) -> Outcome<bool> {
         run.downcast_mut().map_or(Ok(true), |run| self.action.has_stopped(world, run, call))
     }
 }

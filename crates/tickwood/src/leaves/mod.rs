@@ -13,28 +13,28 @@ use core::any::Any;
 pub use action::Action;
 pub(crate) use action::{is_unissued, stateful};
 pub use cancel::Cancel;
-pub(crate) use closure::{instant, simple_action};
+pub(crate) use closure::leaf_of;
 pub(crate) use future::FutureAction;
 pub use reply::Reply;
 #[cfg(feature = "std")]
 pub use thread::blocking;
 
-use crate::engine::{Runs, Ticked};
-use crate::{Call, Outcome};
+use crate::Outcome;
+use crate::engine::{Context, Ticked};
 
 pub(crate) trait Leaf<C>: Send + Sync {
     /// Catches its own panics, so that the engine's state is whole when they become errors.
-    fn tick(&self, world: &mut C, call: &mut Call<'_>, runs: &mut Runs) -> Ticked;
+    fn tick(&self, context: &mut Context<'_, C>) -> Ticked;
 
-    fn issue(&self, _: &mut C, _: &mut Call<'_>, _: &mut Runs) -> Outcome<()> {
+    fn issue(&self, _: &mut Context<'_, C>) -> Outcome<()> {
         Ok(())
     }
 
-    fn halt(&self, _: &mut C, _: &mut Call<'_>, _: &mut Runs) -> Outcome<()> {
+    fn halt(&self, _: &mut Context<'_, C>) -> Outcome<()> {
         Ok(())
     }
 
-    fn has_stopped(&self, _: &mut C, _: &mut Call<'_>, _run: &mut dyn Any) -> Outcome<bool> {
+    fn has_stopped(&self, _: &mut Context<'_, C>, _run: &mut dyn Any) -> Outcome<bool> {
         Ok(true)
     }
 }

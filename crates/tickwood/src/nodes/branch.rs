@@ -2,8 +2,8 @@
 
 use core::ops::RangeInclusive;
 
-use super::chain::advance;
-use crate::control::{Cause, Control, Node, Step, Then};
+use super::chain::ending;
+use crate::control::{Cause, Control, Node, Step};
 use crate::ports::{Binder, Port, PortList};
 use crate::prelude::*;
 use crate::script::equal_numbers;
@@ -153,15 +153,15 @@ impl<C> Control<C> for TryCatch {
         answer: Answer,
     ) -> Outcome<Step> {
         let catch = node.child_count() - 1;
-        Ok(match advance(true, node, catch, child, answer) {
+        Ok(match ending(true, node, catch, child, answer) {
             _ if answer == Answer::Running => Step::answer(answer),
             _ if child == catch => Step::blaming(*caught),
-            Then::Answer(Answer::Failure) => {
+            Some(Answer::Failure) => {
                 (*index, *caught) = (catch, node.cause());
                 Step::tick_alone(catch)
             }
-            Then::Answer(result) => Step::answer(result),
-            _ => {
+            Some(result) => Step::answer(result),
+            None => {
                 *index = child + 1;
                 Step::tick(*index)
             }

@@ -8,22 +8,21 @@ pub(crate) const FALLBACK: Chain<false> = Chain;
 pub(crate) const REACTIVE_SEQUENCE: Reactive<true> = Reactive;
 pub(crate) const REACTIVE_FALLBACK: Reactive<false> = Reactive;
 
-/// What a sequence (or a fallback) of `count` children does about an answer other than RUNNING.
+/// The result of a sequence (or a fallback) of `count` children, if this answer of a child ends it.
 #[inline(always)]
-pub(super) fn advance<C>(
+pub(super) fn ending<C>(
     is_sequence: bool,
     node: &Node<'_, C>,
     count: usize,
     child: usize,
     answer: Answer,
-) -> Then {
-    // Finished children keep their status, so only skipped ones are IDLE.
-    let all_skipped = || node.children()[..count].iter().all(|status| *status == Status::Idle);
+) -> Option<Answer> {
     match answer {
-        _ if answer == Answer::from(!is_sequence) => Then::Answer(answer),
-        _ if child + 1 < count => Then::Tick(child + 1),
-        Answer::Skipped if all_skipped() => Then::Answer(Answer::Skipped),
-        _ => Then::Answer(is_sequence.into()),
+        _ if answer == Answer::from(!is_sequence) => Some(answer),
+        _ if child + 1 < count => None,
+        // Finished children keep their status, so only skipped ones are IDLE.
+        Answer::Skipped if node.children().all(|status| status == Status::Idle) => Some(Answer::Skipped),
+        _ => Some(is_sequence.into()),
     }
 }
 
@@ -50,9 +49,9 @@ impl<C, const IS_SEQUENCE: bool> Control<C> for Chain<IS_SEQUENCE> {
             return Ok(Step::answer(answer));
         }
         *index = child + 1;
-        Ok(match advance(IS_SEQUENCE, node, node.child_count(), child, answer) {
-            Then::Answer(result) => Step::answer(result).clearing(0..child + 1),
-            _ => Step::tick(child + 1),
+        Ok(match ending(IS_SEQUENCE, node, node.child_count(), child, answer) {
+            Some(result) => Step::finish(result, 0..child + 1, false),
+            None => Step::tick(child + 1),
         })
     }
 
@@ -84,14 +83,14 @@ impl<C, const IS_SEQUENCE: bool> Control<C> for Reactive<IS_SEQUENCE> {
         child: usize,
         answer: Answer,
     ) -> Outcome<Step> {
-        let touched = 0..child.max(*running) + 1;
         if answer == Answer::Running {
-            *running = child;
-            return Ok(Step::wait_for(child).clearing(touched));
+            let end = core::mem::replace(running, child).max(child) + 1;
+            return Ok(Step(Then::WaitFor { child, end }));
         }
-        Ok(match advance(IS_SEQUENCE, node, node.child_count(), child, answer) {
-            Then::Answer(result) => Step::answer(result).clearing(touched),
-            _ => Step::tick(child + 1),
+        Ok(match ending(IS_SEQUENCE, node, node.child_count(), child, answer) {
+            Some(result) if *running > child => Step::finish(result, 0..*running + 1, true),
+            Some(result) => Step::finish(result, 0..child + 1, false),
+            None => Step::tick(child + 1),
         })
     }
 }
@@ -126,7 +125,7 @@ impl<C, const OUTLASTS_HALT: bool> Control<C> for Sticky<OUTLASTS_HALT> {
     ) -> Outcome<Step> {
         match answer {
             Answer::Running => return Ok(Step::answer(answer)),
-            Answer::Failure => return Ok(Step::answer(answer).clearing(child..child + 1)),
+            Answer::Failure => return Ok(Step::finish(answer, child..child + 1, false)),
             Answer::Skipped => progress.skipped += 1,
             Answer::Success => {}
         }
@@ -170,7 +169,7 @@ impl<C, K: Control<C>> Control<C> for Yielding<K> {
     ) -> Outcome<Step> {
         let was_running = core::mem::replace(&mut memory.1, answer == Answer::Running);
         let step = self.0.answered(&mut memory.0, node, child, answer)?;
-        let yields = matches!(step.then, Then::Tick(_)) && answer.is_finished() && !was_running;
+        let yields = matches!(step.0, Then::Tick(_)) && answer.is_finished() && !was_running;
         Ok(if yields { Step::yield_now() } else { step })
     }
 

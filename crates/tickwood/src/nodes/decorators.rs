@@ -35,9 +35,9 @@ impl<C> Control<C> for Map {
 
     #[inline(always)]
     fn answered(&self, (): &mut (), _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
-        Ok(match answer {
-            Answer::Running => Step::answer(answer),
-            _ => Step::answer(self.0[answer as usize]).clearing(0..1),
+        Ok(match self.0[answer as usize] {
+            Answer::Running => Step::answer(Answer::Running),
+            result => Step::finish(result, 0..0, false),
         })
     }
 
@@ -64,11 +64,16 @@ impl<C, G: Gate> Control<C> for Gated<G> {
     const TIMED: bool = G::TIMED;
 
     fn enter(&self, (): &mut (), node: &mut Node<'_, C>) -> Outcome<Step> {
-        if !G::WATCHES && node.children()[0] == Status::Running {
+        if !G::WATCHES && node.child(0) == Status::Running {
             return Ok(Step::tick(0));
         }
         let is_new = node.status_before() != Status::Running;
-        Ok(self.0.refusal(node, is_new)?.map_or(Step::tick(0), |answer| Step::answer(answer).clearing(0..1)))
+        Ok(match self.0.refusal(node, is_new)? {
+            None => Step::tick(0),
+            // It has no second child, so this clears the first.
+            Some(Answer::Running) => Step::wait_for(1),
+            Some(answer) => Step::answer(answer),
+        })
     }
 
     fn answered(&self, (): &mut (), _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {

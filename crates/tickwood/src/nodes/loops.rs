@@ -160,7 +160,7 @@ impl<C, T: Data> Control<C> for Loop<T> {
         if node.status_before() == Status::Idle {
             (*cursor, *node.entry_slot(self.copy)) = (0, None);
         }
-        if node.children()[0] != Status::Running {
+        if node.child(0) != Status::Running {
             let Some(item) = self.pop(node, cursor)? else {
                 return Ok(Step::answer(self.if_empty.get(node)?));
             };

@@ -9,7 +9,7 @@ mod nav2;
 mod parallel;
 
 use branch::{IfThenElse, Switch, TryCatch, WhileDoElse};
-pub(crate) use chain::{FALLBACK, REACTIVE_FALLBACK, REACTIVE_SEQUENCE, SEQUENCE};
+pub(crate) use chain::{Chain, FALLBACK, REACTIVE_FALLBACK, REACTIVE_SEQUENCE, Reactive, SEQUENCE};
 use chain::{Sticky, Yielding};
 pub(crate) use decorators::Map;
 use decorators::{BlackboardCheck, Delay, Gate, Gated, Precondition, RunOnce, Timeout, Updated};
@@ -114,8 +114,16 @@ fn register_decorators<C: 'static>(nodes: &mut Registry<C>) {
 fn register_leaves<C: 'static>(nodes: &mut Registry<C>) {
     nodes.instant("AlwaysSuccess", |_| true);
     nodes.instant("AlwaysFailure", |_| false);
-    nodes.instant_with("Script", |_, ports: &Code, call| ports.code.run(call));
-    nodes.condition_with("ScriptCondition", |_, ports: &Code, call| ports.code.test(call));
+    nodes.instant_with(
+        "Script",
+        #[inline(always)]
+        |_, ports: &Code, call| ports.code.run(call),
+    );
+    nodes.condition_with(
+        "ScriptCondition",
+        #[inline(always)]
+        |_, ports: &Code, call| ports.code.test(call),
+    );
     nodes.instant_with("SetBlackboard", |_, ports: &SetBlackboard, call| ports.run(call));
     nodes.instant_with("UnsetBlackboard", |_, ports: &UnsetBlackboard, call| {
         Ok(_ = call.write(ports.key.0).take())

@@ -30,9 +30,7 @@ impl<C> Control<C> for PipelineSequence {
                 Step::answer(answer)
             }
             _ if child + 1 < node.child_count() => Step::tick(child + 1),
-            _ if node.children().iter().all(|status| *status == Status::Idle) => {
-                Step::answer(Answer::Skipped)
-            }
+            _ if node.children().all(|status| status == Status::Idle) => Step::answer(Answer::Skipped),
             _ => Step::answer(Answer::Success),
         })
     }
@@ -51,7 +49,7 @@ impl<C> Control<C> for NonblockingSequence {
         Ok(match answer {
             Answer::Failure => Step::answer(answer),
             _ if child + 1 < node.child_count() => Step::tick(child + 1),
-            _ if node.children().contains(&Status::Running) => Step::answer(Answer::Running),
+            _ if node.children().any(|status| status == Status::Running) => Step::answer(Answer::Running),
             _ => Step::answer(Answer::Success),
         })
     }
@@ -275,7 +273,7 @@ impl<C> Control<C> for RateController {
                 Some(self.hz.get(node)?).filter(|hz| *hz >= 0.0).ok_or("`hz` cannot be negative or NaN")?;
             *period = ((1e9 / hz + 0.5) as u64).max(1);
             node.start_timer(Duration::from_nanos(*period));
-        } else if node.children()[0] != Status::Running && !node.timer_expired() {
+        } else if node.child(0) != Status::Running && !node.timer_expired() {
             return Ok(Step::answer(Answer::Running));
         }
         Ok(Step::tick(0))

@@ -14,7 +14,7 @@ fn count<C>(port: &str, given: i64, node: &Node<'_, C>) -> Outcome<usize> {
 }
 
 fn next_unfinished<C>(node: &Node<'_, C>, from: usize) -> Option<usize> {
-    node.children()[from..].iter().position(|status| !status.is_finished()).map(|offset| from + offset)
+    (from..node.child_count()).find(|&child| !node.child(child).is_finished())
 }
 
 #[derive(Clone, Copy, Memory)]
@@ -81,8 +81,7 @@ impl<C> Control<C> for Parallel {
             failures: count("failure_count", self.failure_count.get(node)?, node)?,
             skips_count: successes < 0,
         };
-        let verdict =
-            Self::verdict(tally, goal, node.child_count()).filter(|_| node.children()[0].is_finished());
+        let verdict = Self::verdict(tally, goal, node.child_count()).filter(|_| node.child(0).is_finished());
         Ok(verdict.unwrap_or_else(|| Self::go_on(tally, node, 0)))
     }
 

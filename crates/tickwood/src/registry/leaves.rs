@@ -1,7 +1,7 @@
 //! Registering each kind of leaf.
 
 use super::{Registered, Registry};
-use crate::leaves::{FutureAction, instant, simple_action, stateful};
+use crate::leaves::{FutureAction, leaf_of, stateful};
 use crate::outline::NodeKind;
 use crate::prelude::*;
 use crate::{Action, Call, Cancel, Outcome, Ports, Reply};
@@ -146,8 +146,11 @@ impl<C: 'static> Registry<C> {
         let function = Arc::new(function);
         self.define(name, kind, move |ports: P| {
             let function = function.clone();
-            let tick = move |world: &mut C, call: &mut Call<'_>| function(world, &ports, call)?.deliver(call);
-            Ok(if kind == NodeKind::Action { simple_action(tick) } else { instant(tick) })
+            Ok(leaf_of(
+                kind,
+                #[inline(always)]
+                move |world: &mut C, call: &mut Call<'_>| function(world, &ports, call)?.deliver(call),
+            ))
         })
     }
 }

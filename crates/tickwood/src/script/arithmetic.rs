@@ -1,6 +1,5 @@
 //! What the operators do to values. Operands are [plain](Value::plain).
 
-use core::cmp::Ordering;
 use core::fmt::Write;
 
 use super::lexer::Token;
@@ -8,98 +7,106 @@ use super::{Comparison, Operator};
 use crate::prelude::*;
 use crate::{Value, limits};
 
-/// A script's error, boxed so that a result fits two registers.
-pub(super) struct Refusal(pub(super) Box<Box<str>>);
+/// A script's error.
+pub(super) type Computed<T = Value> = Result<T, String>;
 
-pub(super) type Computed<T = Value> = Result<T, Refusal>;
+/// A value that arithmetic can use. A boolean is 1 or 0.
+///
+/// Unlike an enum of `i64` and `f64`, this is passed in registers.
+#[derive(Clone, Copy)]
+pub(super) struct Number {
+    is_real: bool,
+    bits: u64,
+}
 
-#[cold]
-pub(super) fn refuse<T>(message: core::fmt::Arguments<'_>) -> Computed<T> {
-    Err(Refusal(Box::new(message.to_string().into())))
+impl Number {
+    #[inline(always)]
+    pub(super) fn int(int: i64) -> Self {
+        Self { is_real: false, bits: int.cast_unsigned() }
+    }
+
+    #[inline(always)]
+    pub(super) fn real(real: f64) -> Self {
+        Self { is_real: true, bits: real.to_bits() }
+    }
+
+    #[inline(always)]
+    pub(super) fn of(value: &Value) -> Option<Self> {
+        match *value {
+            Value::Int(int) => Some(Self::int(int)),
+            Value::Real(real) => Some(Self::real(real)),
+            Value::Bool(flag) => Some(Self::int(flag.into())),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_true(self) -> bool {
+        self.to_real() != 0.0
+    }
+
+    #[inline(always)]
+    pub(super) fn as_int(self) -> Option<i64> {
+        (!self.is_real).then_some(self.bits.cast_signed())
+    }
+
+    #[inline(always)]
+    pub(super) fn to_real(self) -> f64 {
+        self.as_int().map_or(f64::from_bits(self.bits), |int| int as f64)
+    }
+
+    fn value(self) -> Value {
+        self.as_int().map_or(Value::Real(self.to_real()), Value::Int)
+    }
 }
 
 const TOLERANCE: f64 = f32::EPSILON as f64;
 
-/// Replaces `left` with `left operator right`, so that a growing text is not copied.
+/// `None` for an overflow, and for operands that the operator does not take.
 #[inline(always)]
-pub(super) fn apply(operator: Operator, left: &mut Value, right: &Value) -> Computed<()> {
-    match (&mut *left, right) {
-        (Value::Int(a), Value::Int(b)) if let Some(int) = on_wholes(operator, *a, *b) => *a = int,
-        (Value::Real(a), Value::Real(b)) if let Some(real) = on_reals(operator, *a, *b) => *a = real,
-        (Value::Real(a), Value::Int(b)) if let Some(real) = on_reals(operator, *a, *b as f64) => *a = real,
-        _ => return apply_to_mixed(operator, left, right),
-    }
-    Ok(())
-}
-
-#[inline(always)]
-fn on_wholes(operator: Operator, a: i64, b: i64) -> Option<i64> {
-    match operator {
-        Operator::Add => a.checked_add(b),
-        Operator::Subtract => a.checked_sub(b),
-        Operator::Multiply => a.checked_mul(b),
-        Operator::BitAnd => Some(a & b),
-        Operator::BitOr => Some(a | b),
-        Operator::BitXor => Some(a ^ b),
-        Operator::Divide | Operator::Join => None,
-    }
-}
-
-#[inline(always)]
-fn on_reals(operator: Operator, a: f64, b: f64) -> Option<f64> {
-    match operator {
-        Operator::Add => Some(a + b),
-        Operator::Subtract => Some(a - b),
-        Operator::Multiply => Some(a * b),
-        Operator::Divide => Some(a / b),
-        _ => None,
+pub(super) fn on_numbers(operator: Operator, a: Number, b: Number) -> Option<Number> {
+    match (operator, a.as_int(), b.as_int()) {
+        (Operator::Add, Some(a), Some(b)) => a.checked_add(b).map(Number::int),
+        (Operator::Add, ..) => Some(Number::real(a.to_real() + b.to_real())),
+        (Operator::Subtract, Some(a), Some(b)) => a.checked_sub(b).map(Number::int),
+        (Operator::Subtract, ..) => Some(Number::real(a.to_real() - b.to_real())),
+        (Operator::Multiply, Some(a), Some(b)) => a.checked_mul(b).map(Number::int),
+        (Operator::Multiply, ..) => Some(Number::real(a.to_real() * b.to_real())),
+        _ => divide_or_mask(operator, a, b),
     }
 }
 
 #[inline(never)]
-fn apply_to_mixed(operator: Operator, left: &mut Value, right: &Value) -> Computed<()> {
+fn divide_or_mask(operator: Operator, a: Number, b: Number) -> Option<Number> {
+    let wholes = || a.value().as_whole().zip(b.value().as_whole());
+    match (operator, a.as_int(), b.as_int()) {
+        // An exact quotient stays whole, or large numbers would lose digits.
+        (Operator::Divide, Some(a), Some(b)) if a.checked_rem(b) == Some(0) => Some(Number::int(a / b)),
+        (Operator::Divide, ..) => Some(Number::real(a.to_real() / b.to_real())),
+        (Operator::BitAnd, ..) => wholes().map(|(a, b)| Number::int(a & b)),
+        (Operator::BitOr, ..) => wholes().map(|(a, b)| Number::int(a | b)),
+        (Operator::BitXor, ..) => wholes().map(|(a, b)| Number::int(a ^ b)),
+        _ => None,
+    }
+}
+
+/// Replaces `left` with `left operator right`, so that a growing text is not copied.
+pub(super) fn apply(operator: Operator, left: &mut Value, right: &Value) -> Computed<()> {
     let symbol = || Token::Operator(operator).symbol();
     let is_text = |value: &Value| matches!(value, Value::Text(_));
-    let is_real = |value: &Value| matches!(value, Value::Real(_));
     let is_object = |value: &Value| matches!(value, Value::Object(_));
-    let wholes = left.as_whole().zip(right.as_whole());
-    let result = match operator {
-        Operator::Add if is_text(left) && is_text(right) => return join(left, right),
-        Operator::Join if (is_text(left) || is_text(right)) && !is_object(left) && !is_object(right) => {
-            return join(left, right);
+    match (operator, Number::of(left).zip(Number::of(right))) {
+        (_, Some((a, b))) if let Some(result) = on_numbers(operator, a, b) => {
+            *left = result.value();
+            Ok(())
         }
-        Operator::Join => None,
-        Operator::BitAnd | Operator::BitOr | Operator::BitXor => {
-            wholes.and_then(|(a, b)| on_wholes(operator, a, b)).map(Value::Int)
+        (Operator::Add | Operator::Subtract | Operator::Multiply, Some(_)) => {
+            Err(format!("`{left} {} {right}` overflows 64 bits", symbol()))
         }
-        _ => match wholes.filter(|_| !is_real(left) && !is_real(right)) {
-            // An exact quotient stays whole, or large numbers would lose digits.
-            Some((a, b)) if operator == Operator::Divide && a.checked_rem(b) == Some(0) => {
-                Some(Value::Int(a / b))
-            }
-            Some((a, b)) if operator != Operator::Divide => match on_wholes(operator, a, b) {
-                Some(int) => Some(Value::Int(int)),
-                None => return refuse(format_args!("`{a} {} {b}` overflows 64 bits", symbol())),
-            },
-            _ => left
-                .as_real()
-                .zip(right.as_real())
-                .and_then(|(a, b)| on_reals(operator, a, b))
-                .map(Value::Real),
-        },
-    };
-    match result {
-        Some(result) => *left = result,
-        None => {
-            return refuse(format_args!(
-                "`{}` cannot take {} and {}",
-                symbol(),
-                left.describe(),
-                right.describe()
-            ));
-        }
+        (Operator::Add, _) if is_text(left) && is_text(right) => join(left, right),
+        (Operator::Join, None) if !is_object(left) && !is_object(right) => join(left, right),
+        _ => Err(format!("`{}` cannot take {} and {}", symbol(), left.describe(), right.describe())),
     }
-    Ok(())
 }
 
 fn join(left: &mut Value, right: &Value) -> Computed<()> {
@@ -112,7 +119,7 @@ fn join(left: &mut Value, right: &Value) -> Computed<()> {
     }
     let length = |value: &Value| value.as_text().map_or(1, String::len);
     if length(left) + length(right) > limits::TEXT_BYTES {
-        return refuse(format_args!("a script can build at most {} MiB of text", limits::TEXT_BYTES >> 20));
+        return Err(format!("a script can build at most {} MiB of text", limits::TEXT_BYTES >> 20));
     }
     if let Value::Text(text) = left {
         append(Arc::make_mut(text), right);
@@ -125,92 +132,82 @@ fn join(left: &mut Value, right: &Value) -> Computed<()> {
     Ok(())
 }
 
-#[inline(always)]
 pub(super) fn compare(how: Comparison, left: &Value, right: &Value) -> Computed<bool> {
-    match (left, right) {
-        (Value::Int(a), Value::Int(b)) => Ok(holds(how, a.cmp(b))),
-        (Value::Real(a), Value::Real(b)) => Ok(compare_reals(how, *a, *b)),
-        // Every 32-bit number is exactly a real.
-        (Value::Real(a), Value::Int(b)) if let Ok(b) = i32::try_from(*b) => {
-            Ok(compare_reals(how, *a, b.into()))
-        }
-        _ => compare_mixed(how, left, right),
-    }
-}
-
-#[inline(always)]
-fn holds(how: Comparison, order: Ordering) -> bool {
-    // One bit each for less, equal and greater, so that there is no branch.
-    let accepted: u8 = match how {
-        Comparison::Less => 0b001,
-        Comparison::Equal => 0b010,
-        Comparison::LessOrEqual => 0b011,
-        Comparison::Greater => 0b100,
-        Comparison::NotEqual => 0b101,
-        Comparison::GreaterOrEqual => 0b110,
+    let number = |value: &Value| match value {
+        Value::Text(text) => Number::of(&Value::spelled(text)?),
+        other => Number::of(other),
     };
-    accepted >> (order as i8 + 1) & 1 == 1
+    match (left, right) {
+        (Value::Text(a), Value::Text(b)) => Ok(holds(how, a, b)),
+        _ if let (Some(a), Some(b)) = (number(left), number(right)) => Ok(compare_numbers(how, a, b)),
+        _ => Err(format!(
+            "`{}` cannot compare {} with {}",
+            Token::Compare(how).symbol(),
+            left.describe(),
+            right.describe()
+        )),
+    }
 }
 
 #[inline(always)]
-fn compare_reals(how: Comparison, a: f64, b: f64) -> bool {
+pub(super) fn compare_numbers(how: Comparison, a: Number, b: Number) -> bool {
+    /// Past this, reals skip whole numbers.
+    const EXACT: u64 = 1 << 53;
+    match (a.as_int(), b.as_int()) {
+        (Some(a), Some(b)) => holds(how, a, b),
+        (Some(int), _) | (_, Some(int)) if int.unsigned_abs() > EXACT => compare_large(how, a, b),
+        _ if matches!(how, Comparison::Equal | Comparison::NotEqual) => {
+            let (a, b) = (a.to_real(), b.to_real());
+            holds(how, a == b || (a - b).abs() <= TOLERANCE, true)
+        }
+        _ => holds(how, a.to_real(), b.to_real()),
+    }
+}
+
+#[cold]
+fn compare_large(how: Comparison, a: Number, b: Number) -> bool {
+    let wide = |number: Number| number.as_int().map_or(number.to_real() as i128, i128::from);
+    if a.to_real().is_nan() || b.to_real().is_nan() {
+        how == Comparison::NotEqual
+    } else {
+        holds(how, wide(a), wide(b))
+    }
+}
+
+#[inline(always)]
+pub(super) fn holds<T: PartialOrd>(how: Comparison, a: T, b: T) -> bool {
     match how {
-        Comparison::Equal | Comparison::NotEqual => {
-            (a == b || (a - b).abs() <= TOLERANCE) == (how == Comparison::Equal)
-        }
-        _ => a.partial_cmp(&b).is_some_and(|order| holds(how, order)),
-    }
-}
-
-#[inline(never)]
-fn compare_mixed(how: Comparison, left: &Value, right: &Value) -> Computed<bool> {
-    if let (Value::Text(a), Value::Text(b)) = (left, right) {
-        return Ok(holds(how, a.cmp(b)));
-    }
-    let number =
-        |value: &Value| value.as_text().map_or_else(|| Some(value.clone()), |text| Value::spelled(text));
-    match number(left).zip(number(right)).and_then(|(a, b)| compare_numbers(how, &a, &b)) {
-        Some(result) => Ok(result),
-        None => {
-            let symbol = Token::Compare(how).symbol();
-            refuse(format_args!("`{symbol}` cannot compare {} with {}", left.describe(), right.describe()))
-        }
-    }
-}
-
-fn compare_numbers(how: Comparison, a: &Value, b: &Value) -> Option<bool> {
-    match a.as_whole().zip(b.as_whole()) {
-        Some((a, b)) => Some(holds(how, a.cmp(&b))),
-        None => Some(compare_reals(how, a.as_real()?, b.as_real()?)),
+        Comparison::Equal => a == b,
+        Comparison::NotEqual => a != b,
+        Comparison::Less => a < b,
+        Comparison::LessOrEqual => a <= b,
+        Comparison::Greater => a > b,
+        Comparison::GreaterOrEqual => a >= b,
     }
 }
 
 pub(crate) fn equal_numbers(a: &Value, b: &Value) -> bool {
-    compare_numbers(Comparison::Equal, a, b) == Some(true)
+    Number::of(a).zip(Number::of(b)).is_some_and(|(a, b)| compare_numbers(Comparison::Equal, a, b))
 }
 
-#[inline(always)]
 pub(super) fn truth(value: &Value) -> Computed<bool> {
-    match *value {
-        Value::Bool(flag) => Ok(flag),
-        Value::Int(int) => Ok(int != 0),
-        Value::Real(real) => Ok(real != 0.0),
-        _ => refuse(format_args!("{} is not a condition; compare it with `==`", value.describe())),
-    }
+    Number::of(value)
+        .map(Number::is_true)
+        .ok_or_else(|| format!("{} is not a condition; compare it with `==`", value.describe()))
 }
 
 pub(super) fn negate(value: &Value) -> Computed {
     match (value, value.as_whole()) {
         (Value::Real(real), _) => Ok(Value::Real(-real)),
-        (_, Some(i64::MIN)) => refuse(format_args!("`-({value})` overflows 64 bits")),
+        (_, Some(i64::MIN)) => Err(format!("`-({value})` overflows 64 bits")),
         (_, Some(int)) => Ok(Value::Int(-int)),
-        (_, None) => refuse(format_args!("`-` cannot take {}", value.describe())),
+        (_, None) => Err(format!("`-` cannot take {}", value.describe())),
     }
 }
 
 pub(super) fn complement(value: &Value) -> Computed {
     match value.as_whole() {
         Some(int) => Ok(Value::Int(!int)),
-        None => refuse(format_args!("`~` needs a whole number, not {}", value.describe())),
+        None => Err(format!("`~` needs a whole number, not {}", value.describe())),
     }
 }

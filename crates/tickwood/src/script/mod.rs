@@ -8,6 +8,7 @@ mod arithmetic;
 mod eval;
 mod lexer;
 mod parser;
+mod quick;
 
 use core::ops::Range;
 
@@ -33,6 +34,7 @@ impl Script {
     }
 
     /// The entry that a key of this script names.
+    #[inline]
     pub fn entry(&self, key: Key) -> EntryId {
         self.entries[key.0 as usize]
     }
@@ -45,6 +47,8 @@ impl Script {
 
 pub(crate) struct Syntax {
     statements: Box<[Expr]>,
+    /// For each statement.
+    quick: Box<[quick::Quick]>,
     pub(crate) keys: Vec<KeyUse>,
     has_continued_line: bool,
 }
@@ -77,7 +81,7 @@ pub enum Expr {
     Complement(Box<Expr>),
     /// `!a`
     Not(Box<Expr>),
-    /// `a + b - c`, from left to right.
+    /// `a * b + c`, strictly from left to right. `a + b * c` has a second chain inside.
     Chain(Box<Expr>, Box<[(Operator, Expr)]>),
     /// `a < b <= c`
     Compare(Box<Expr>, Box<[(Comparison, Expr)]>),

@@ -29,8 +29,10 @@ pub(crate) fn parse(source: &str, constants: &HashMap<String, Value>) -> Parsed<
             statements.push(parser.expression()?);
         }
     }
+    let quick = statements.iter().map(super::quick::Quick::new).collect();
     Ok(Syntax {
         statements: statements.into(),
+        quick,
         keys: parser.keys,
         has_continued_line: parser.has_continued_line,
     })
@@ -232,7 +234,12 @@ fn chain(first: Expr, rest: Vec<(Token, Expr)>) -> Expr {
         _ => {
             let pair =
                 |(token, operand)| if let Token::Operator(how) = token { Some((how, operand)) } else { None };
-            Expr::Chain(Box::new(first), rest.filter_map(pair).collect())
+            match first {
+                Expr::Chain(first, earlier) => {
+                    Expr::Chain(first, earlier.into_iter().chain(rest.filter_map(pair)).collect())
+                }
+                _ => Expr::Chain(Box::new(first), rest.filter_map(pair).collect()),
+            }
         }
     }
 }
