@@ -25,7 +25,7 @@ pub enum Severity {
 pub struct Diagnostic {
     message: String,
     file: String,
-    excerpt: Option<Excerpt>,
+    excerpt: Option<Box<Excerpt>>,
     help: Vec<String>,
 }
 
@@ -44,7 +44,10 @@ impl Diagnostic {
     }
 
     pub(crate) fn at(document: &Document, span: Span, message: impl Into<String>) -> Self {
-        Self { excerpt: Some(Excerpt::new(document, span)), ..Self::in_file(&document.name, message) }
+        Self {
+            excerpt: Some(Box::new(Excerpt::new(document, span))),
+            ..Self::in_file(&document.name, message)
+        }
     }
 
     /// Adds a line of advice.
@@ -98,7 +101,7 @@ impl Diagnostic {
             Some(code) => title.id(code),
             None => title,
         });
-        group = match &self.excerpt {
+        group = match self.excerpt.as_deref() {
             Some(Excerpt { line, text, marked, .. }) => {
                 let mark = AnnotationKind::Primary.span(marked.clone());
                 group.element(Snippet::source(text).path(&self.file).line_start(*line).annotation(mark))
@@ -108,7 +111,7 @@ impl Diagnostic {
         group = group.elements(self.help.iter().map(|help| Level::HELP.message(help)));
         let renderer = if color { Renderer::styled() } else { Renderer::plain() };
         let rendered = renderer.term_width(300).render(&[group]);
-        let Some(Excerpt { line, column, text, marked }) = &self.excerpt else { return rendered };
+        let Some(Excerpt { line, column, text, marked }) = self.excerpt.as_deref() else { return rendered };
         // The renderer counts columns within the excerpt, which may not start where the line does.
         let place = |column| format!("{}:{line}:{column}", self.file);
         rendered.replacen(&place(text[..marked.start].chars().count() + 1), &place(*column), 1)

@@ -33,7 +33,7 @@
 //!
 //! | Feature | Gives |
 //! | --- | --- |
-//! | `std` (default) | XML, the runner, threaded actions, and panics as errors. Without it the crate is `no_std` + `alloc`, and trees come from the builder. |
+//! | `std` (default) | XML, the runner, snapshots, threaded actions, and panics as errors. Without it the crate is `no_std` + `alloc`, and trees come from the builder. |
 //! | `rayon` | Ticking a [`Crowd`] on all cores. |
 //! | `tracing` | An observer that logs. |
 
@@ -72,7 +72,11 @@ pub mod observer;
 pub mod outline;
 pub mod ports;
 mod registry;
+#[cfg(feature = "std")]
+pub mod runner;
 pub mod script;
+#[cfg(feature = "std")]
+pub mod snapshot;
 mod status;
 mod suggest;
 mod tree;
@@ -86,13 +90,17 @@ pub use diagnostic::{Diagnostic, LoadError, Severity};
 pub use engine::Call;
 pub use error::{EntryError, TickError};
 pub use fault::{Fault, Outcome, fail};
-pub use instance::{Failure, Instance, Key, KeyFor};
+pub use instance::{Failure, Instance, Key, KeyFor, Mark, Pause, Stepped};
 #[cfg(feature = "std")]
 pub use leaves::blocking;
 pub use leaves::{Action, Cancel, Reply};
 pub use observer::Observer;
 pub use ports::{InOut, Input, Output, Ports, Setting};
 pub use registry::{Registered, Registry};
+#[cfg(feature = "std")]
+pub use runner::Runner;
+#[cfg(feature = "std")]
+pub use snapshot::{Snapshot, SnapshotError};
 pub use status::{Answer, Status};
 pub use suggest::{Printable, nearest};
 /// Makes each field of a struct a port. See [the trait](trait@Ports) for an example.

@@ -111,7 +111,7 @@ impl<'p, C: 'static> Compiler<'p, C> {
         let first_child = self.next_id;
         self.next_id += child_count;
 
-        let (node_type, passes_through) =
+        let (node_type, runs_one_child) =
             self.emit(document, site, &meaning, (parent, first_child, child_count), &mut free_word);
         let mut end_word = free_word;
         if let Meaning::Call(tree) = meaning {
@@ -123,8 +123,7 @@ impl<'p, C: 'static> Compiler<'p, C> {
             self.linker.scopes.pop();
         } else {
             for (child, child_id) in element.children().zip(first_child..) {
-                // A node that can be passed over has one child running at a time.
-                let start = if passes_through { free_word } else { end_word };
+                let start = if runs_one_child { free_word } else { end_word };
                 end_word = end_word.max(self.node(document, child, NodeId(child_id), id, start));
             }
         }
@@ -135,7 +134,7 @@ impl<'p, C: 'static> Compiler<'p, C> {
         end_word
     }
 
-    /// Makes one node's op. Returns its type, and whether its logic lets it be passed over.
+    /// Makes one node's op. Returns its type, and whether its children can share memory.
     #[inline(never)]
     fn emit(
         &mut self,
@@ -150,12 +149,11 @@ impl<'p, C: 'static> Compiler<'p, C> {
         let (node_type, Some((kind, mut needs))) = self.logic(document, site, meaning) else {
             return (0, false);
         };
-        let passes_through = needs.passes_through;
         needs.passes_through &= conditions.as_ref().is_none_or(|conditions| conditions.only_while.is_none());
         let (memory, run) = self.layout.place(site.id, needs, free_word);
         let shape = Shape { id: site.id, parent, first_child, child_count, memory, run, needs };
         self.ops[site.id.index()] = Op::new(kind, conditions, shape);
-        (node_type as u32, passes_through)
+        (node_type as u32, needs.runs_one_child)
     }
 
     fn finish(mut self, main: usize, shared_words: usize) -> Result<Program<C>, LoadError> {
@@ -168,6 +166,10 @@ impl<'p, C: 'static> Compiler<'p, C> {
         let project = self.lookup.project;
         let outline = Outline {
             id: project.trees[main].id.clone(),
+            main,
+            pass_budget: self.registry.pass_budget,
+            #[cfg(feature = "std")]
+            fingerprint: Default::default(),
             documents: project.documents.clone(),
             models: project.models.clone(),
             vocabulary: self.registry.vocabulary.clone(),

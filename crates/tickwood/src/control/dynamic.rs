@@ -12,11 +12,12 @@ pub(crate) fn needs_of<C, K: Control<C>>(control: &K) -> Needs {
         words: K::Memory::WORDS as u8 + u8::from(K::TIMED),
         keep: K::KEEP,
         timed: K::TIMED,
-        has_run: false,
         decorates: K::CHILDREN == (1..=1),
+        runs_one_child: !control.watches(),
         passes_through: !control.watches(),
         polls_alone: control.needs_polling(false),
         polls_with_child: control.needs_polling(true),
+        ..Needs::default()
     }
 }
 

@@ -56,6 +56,21 @@ impl Project {
         Ok(self)
     }
 
+    /// The same documents as another project had, without following their includes.
+    pub(crate) fn of_documents<'a>(
+        files: impl Iterator<Item = (&'a str, String, Option<Format>)>,
+        main: usize,
+    ) -> Result<Self, LoadError> {
+        let mut project = Self::new();
+        for (name, text, format) in files {
+            let mut document = xml::parse(name, text)?;
+            document.format = format;
+            project.add_document(document, &mut Problems::default());
+        }
+        project.trees.get_mut(main).into_iter().for_each(|tree| tree.is_included = false);
+        Ok(project)
+    }
+
     fn load(&mut self, read: impl FnOnce(&mut Loader<'_>) -> Option<usize>) -> Result<&mut Self, LoadError> {
         let mut loader = Loader { project: self, problems: Problems::default(), including: Vec::new() };
         let document = read(&mut loader);

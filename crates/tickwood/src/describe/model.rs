@@ -37,11 +37,14 @@ impl Model {
     }
 
     pub(super) fn read(entry: Element<'_>) -> Option<(&str, Self)> {
-        let kind = NodeKind::from_tag(entry.tag())?;
-        let mut ports: Vec<_> = entry.children().filter_map(read_port).collect();
+        let ports = entry.children().filter_map(read_port).collect();
+        Some((entry.value("ID")?, Self::new(NodeKind::from_tag(entry.tag())?, ports)))
+    }
+
+    pub(crate) fn new(kind: NodeKind, mut ports: Vec<ModelPort>) -> Self {
         ports.sort_by(|a, b| a.name.cmp(&b.name));
         ports.dedup_by(|a, b| a.name == b.name);
-        Some((entry.value("ID")?, Self { kind, ports }))
+        Self { kind, ports }
     }
 }
 

@@ -51,7 +51,7 @@ pub(crate) struct TreeSource {
     pub(crate) document: usize,
     /// The `<BehaviorTree>`, or `None` for a document that is a bare node.
     pub(crate) element: Option<u32>,
-    is_included: bool,
+    pub(super) is_included: bool,
 }
 
 impl Project {

@@ -47,6 +47,12 @@ impl<'a> Call<'a> {
         self.is_starting
     }
 
+    /// For an action, whether this run takes the place of one that a crash or a pause cut short. That one may
+    /// have done some or all of the work.
+    pub fn is_restart(&self) -> bool {
+        self.state.activity.as_ref().is_some_and(|activity| activity.restarts.contains_key(&self.shape.id))
+    }
+
     /// Wakes the [runner](crate::Runner), so that it ticks soon.
     pub fn waker(&self) -> &Waker {
         self.state.activity.as_ref().and_then(|activity| activity.waker.as_ref()).unwrap_or(Waker::noop())

@@ -115,7 +115,9 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
             return Ok(self.conclude(at, (status == Status::Success).into()));
         }
         self.context.call.is_starting = status == Status::Idle;
-        let Ok(answer) = self.call_leaf(leaf, at.op) else {
+        let ticked =
+            if self.has_restarts { self.call_restarting(leaf, at) } else { self.call_leaf(leaf, at.op) };
+        let Ok(answer) = ticked else {
             // It may have set something going before it failed, so it gets a halt too.
             self.set_status(at, Status::Running);
             return Err(Stop);
@@ -129,7 +131,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     }
 
     #[inline(always)]
-    fn call_leaf(&mut self, leaf: &dyn Leaf<C>, op: &'a Op<C>) -> Ticked {
+    pub(super) fn call_leaf(&mut self, leaf: &dyn Leaf<C>, op: &'a Op<C>) -> Ticked {
         self.context.call.shape = &op.shape;
         let ticked = leaf.tick(&mut self.context);
         self.report_writes(Writer::Node, op.shape.id);

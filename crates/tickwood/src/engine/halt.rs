@@ -103,12 +103,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     pub(super) fn halt(&mut self, at: Place<'a, C>) {
         let (op, id, (kind, conditions)) = (at.op, at.id(), at.op.parts());
         match kind {
-            Kind::Action(leaf) => {
-                self.context.call.shape = &op.shape;
-                if let Err(fault) = catch_panic(|| leaf.halt(&mut self.context)).flatten() {
-                    self.context.call.stop(fault);
-                }
-            }
+            Kind::Action(leaf) => self.halt_action(&**leaf, at),
             Kind::Other(control) => self.last_tick(control, op),
             _ => {}
         }

@@ -7,11 +7,13 @@ mod halt;
 mod issue;
 mod place;
 mod program;
+mod restart;
 mod state;
 
 pub use call::Call;
 use place::{Children, Place};
 pub(crate) use program::{Conditions, Kind, Logic, Needs, Op, Program, Shape};
+pub(crate) use restart::Restart;
 pub(crate) use state::{Entry, Runs, State, Stopping, timer};
 
 use crate::observer::Writer;
@@ -37,6 +39,7 @@ pub(crate) struct Engine<'a, C, O: ?Sized> {
     pub(crate) observer: &'a mut O,
     /// How many more passes and loops this tick may make.
     pub(crate) budget: u32,
+    pub(crate) has_restarts: bool,
     pub(crate) can_pause: bool,
     pub(crate) paused_at: Option<NodeId>,
 }

@@ -20,6 +20,13 @@ pub(crate) struct Program<C> {
     pub(crate) pass_budget: u32,
 }
 
+impl<C> Program<C> {
+    /// The watched entry, if `seen` is a watcher's private one.
+    pub(crate) fn watched_by(&self, seen: EntryId) -> Option<EntryId> {
+        self.watches.binary_search_by_key(&seen, |(_, seen)| *seen).ok().map(|index| self.watches[index].0)
+    }
+}
+
 pub(crate) struct Op<C> {
     pub(crate) kind: Kind<C>,
     pub(crate) shape: Shape,
@@ -67,7 +74,13 @@ pub(crate) struct Needs {
     pub(crate) has_run: bool,
     /// Whether its child is made IDLE as soon as it finishes.
     pub(crate) decorates: bool,
-    /// Whether a tick can start beneath it while its child is RUNNING.
+    /// Whether it is an action with an issue step.
+    pub(crate) issues: bool,
+    /// Whether it is an action with no issue step and no state but its timer.
+    pub(crate) is_stateless: bool,
+    /// Whether it stays with a RUNNING child until that finishes.
+    pub(crate) runs_one_child: bool,
+    /// Whether, besides, it has no `_while`, so that a tick can start beneath it.
     pub(crate) passes_through: bool,
     /// Whether it needs regular ticks while it is RUNNING and no child is, and while one is.
     pub(crate) polls_alone: bool,

@@ -49,6 +49,7 @@ pub(crate) struct Activity {
     /// What nodes wrote since the observer last heard.
     pub(crate) written: Vec<EntryId>,
     pub(crate) reasons: HashMap<NodeId, Cow<'static, str>>,
+    pub(crate) restarts: HashMap<NodeId, super::Restart>,
     pub(crate) waker: Option<Waker>,
     /// One more than the index of the first unset entry that was read, or 0.
     pub(crate) first_unset_read: AtomicU32,

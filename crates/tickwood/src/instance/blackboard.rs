@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 
 use super::Instance;
 use crate::engine::Entry;
-use crate::outline::{EntryId, Outline};
+use crate::outline::{EntryId, EntryRef, Outline};
 use crate::prelude::*;
 use crate::suggest::{nearest, quote};
 use crate::value::{Class, DataType};
@@ -110,19 +110,7 @@ impl<C: 'static> Instance<C> {
         match entry.info().data_type.as_deref().filter(|declared| declared.id != core::any::TypeId::of::<T>())
         {
             None => Value::store(self.written_by_host(id), data),
-            Some(declared) => {
-                let value = Value::new(data);
-                let converted = outline.vocabulary.convert(&value, declared).map_err(|expected| {
-                    EntryError(format!(
-                        "the entry {} cannot take {}: {expected}",
-                        quote(entry.key()),
-                        value.describe()
-                    ))
-                })?;
-                // An object is parsed once, here, and not on each read.
-                let kept = if declared.class == Class::Object { converted } else { value };
-                *self.written_by_host(id) = Some(kept);
-            }
+            Some(_) => *self.written_by_host(id) = Some(admit(entry, Value::new(data))?),
         }
         Ok(())
     }
@@ -140,9 +128,19 @@ impl<C: 'static> Instance<C> {
     }
 
     #[inline]
-    fn written_by_host(&mut self, entry: EntryId) -> &mut Option<Value> {
+    pub(crate) fn written_by_host(&mut self, entry: EntryId) -> &mut Option<Value> {
         let Entry { value, writes, unreported } = &mut self.state.entries[entry.index()];
         (*writes, *unreported, self.state.has_unreported) = (*writes + 1, true, true);
         value
     }
+}
+
+/// The value to store for the host, unless the entry's ports could not read it.
+pub(crate) fn admit(entry: EntryRef<'_>, value: Value) -> Result<Value, EntryError> {
+    let Some(declared) = entry.info().data_type.as_deref() else { return Ok(value) };
+    let converted = entry.outline.vocabulary.convert(&value, declared).map_err(|expected| {
+        EntryError(format!("the entry {} cannot take {}: {expected}", quote(entry.key()), value.describe()))
+    })?;
+    // An object is parsed once, here, and not on each read.
+    Ok(if declared.class == Class::Object { converted } else { value })
 }

@@ -73,6 +73,8 @@ impl<C: 'static> Instance<C> {
     /// Why the last tick answered FAILURE, if it did.
     pub fn failure(&self) -> Option<Failure<'_>> {
         let cause = Some(self.state.cause).filter(|_| self.last_answer() == Some(Answer::Failure))?;
+        // A control node's memory can hold a cause, and that may have come from a file.
+        self.statuses.get(cause.node().index())?;
         let reason = self.failure_reason(cause.node()).filter(|_| cause.has_reason());
         Some(Failure { node: self.tree.outline().node(cause.node()), reason })
     }
@@ -88,7 +90,7 @@ impl<C: 'static> Instance<C> {
 
     /// When a node's timer ends or ended, if it has one going.
     pub fn deadline(&self, node: NodeId) -> Option<Duration> {
-        let has_timer = self.tree.0.ops[node.index()].shape.needs.timed && self.status(node) != Status::Idle;
+        let has_timer = self.tree.0.ops[node.index()].shape.needs.timed;
         self.own_words(node).filter(|_| has_timer).and_then(|words| timer::deadline(words[0]))
     }
 
@@ -120,7 +122,7 @@ impl<C: 'static> Instance<C> {
     }
 
     /// `None` while its words may be another node's.
-    fn own_words(&self, node: NodeId) -> Option<&[u64]> {
+    pub(crate) fn own_words(&self, node: NodeId) -> Option<&[u64]> {
         let shape = &self.tree.0.ops[node.index()].shape;
         let is_own =
             shape.needs.keep != crate::control::Keep::WhileRunning || self.status(node) == Status::Running;

@@ -2,13 +2,17 @@
 
 mod blackboard;
 mod inspect;
+mod step;
 
 use core::cell::Cell;
 use core::task::Waker;
 use core::time::Duration;
 
+#[cfg(feature = "std")]
+pub(crate) use blackboard::admit;
 pub use blackboard::{Key, KeyFor};
 pub use inspect::Failure;
+pub use step::{Mark, Pause, Stepped};
 
 use crate::engine::{Context, Engine, Entry, Runs, State, Stop, Ticked, timer};
 use crate::fault::catch_panic;
@@ -72,20 +76,70 @@ impl<C: 'static> Instance<C> {
     where
         O: Observer + ?Sized,
     {
-        self.state.now = now;
-        self.state.ticks += 1;
-        let result = self.guard(world, observer, |engine| {
-            engine.report_host_writes();
-            engine.observer.tick_started(engine.context.call.outline, engine.context.call.state.ticks, now);
-            let answer = engine.passes()?;
-            engine.context.call.state.last_answer = Some(answer);
-            if engine.context.call.state.has_unissued_or_stopping() {
-                engine.issue()?;
-            }
-            Ok(answer)
+        self.tick_then(world, now, observer, |_| true)
+    }
+
+    /// A tick whose issue step waits for `checkpoint`, and is left for a later tick if that gives `false`.
+    #[inline]
+    pub fn tick_then<O: Observer + ?Sized>(
+        &mut self,
+        world: &mut C,
+        now: Duration,
+        observer: &mut O,
+        checkpoint: impl FnOnce(&Self) -> bool,
+    ) -> Result<Answer, TickError> {
+        let result = self.decide(world, now, observer).and_then(|answer| {
+            if checkpoint(self) { self.issue(world, observer).map(|()| answer) } else { Ok(answer) }
         });
         observer.tick_ended(&self.tree.0.outline, result.as_ref().copied());
         result
+    }
+
+    #[inline(always)]
+    fn decide<O: Observer + ?Sized>(
+        &mut self,
+        world: &mut C,
+        now: Duration,
+        observer: &mut O,
+    ) -> Result<Answer, TickError> {
+        self.state.now = now;
+        self.state.ticks += 1;
+        let answer = self.guard(
+            world,
+            observer,
+            #[inline(always)]
+            |engine| {
+                engine.report_host_writes();
+                engine.observer.tick_started(
+                    engine.context.call.outline,
+                    engine.context.call.state.ticks,
+                    now,
+                );
+                engine.passes()
+            },
+        )?;
+        self.state.last_answer = Some(answer);
+        Ok(answer)
+    }
+
+    #[inline(always)]
+    fn issue<O: Observer + ?Sized>(&mut self, world: &mut C, observer: &mut O) -> Result<(), TickError> {
+        #[inline(never)]
+        fn issue<C: 'static, O: Observer + ?Sized>(
+            instance: &mut Instance<C>,
+            world: &mut C,
+            observer: &mut O,
+        ) -> Result<(), TickError> {
+            instance.guard(world, observer, |engine| engine.issue())
+        }
+        if self.state.has_unissued_or_stopping() { issue(self, world, observer) } else { Ok(()) }
+    }
+
+    /// Halts the actions that have sent commands, but keeps the tree's place and every status. The next tick
+    /// starts them again, and [`Call::is_restart`] tells them so.
+    pub fn suspend(&mut self, world: &mut C) -> Result<(), TickError> {
+        let running: Vec<_> = self.running().map(|node| node.id()).collect();
+        self.guard(world, &mut (), |engine| engine.suspend(&running))
     }
 
     /// Halts everything that is running. The next tick starts the tree again.
@@ -163,10 +217,19 @@ impl<C: 'static> Instance<C> {
     {
         let (program, logs_writes) = (&*self.tree.0, observer.wants_writes());
         let (outline, shape) = (&*program.outline, &program.ops[0].shape);
+        let has_restarts = self.state.activity.as_ref().is_some_and(|activity| !activity.restarts.is_empty());
         let statuses = Cell::from_mut(&mut *self.statuses).as_slice_of_cells();
         let call = Call { outline, shape, statuses, state: &mut self.state, logs_writes, is_starting: true };
         let (context, budget) = (Context { call, runs: &mut self.runs, world }, program.pass_budget - 1);
-        Engine { ops: &program.ops, context, observer, budget, can_pause: false, paused_at: None }
+        Engine {
+            ops: &program.ops,
+            context,
+            observer,
+            budget,
+            has_restarts,
+            can_pause: false,
+            paused_at: None,
+        }
     }
 
     /// Runs the engine. After an error or a panic, halts the tree and returns the error.

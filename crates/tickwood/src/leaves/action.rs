@@ -7,6 +7,8 @@ use crate::control::Cause;
 use crate::engine::{Context, Kind, Logic, Needs, Runs, Shape, Stopping, Ticked};
 use crate::fault::catch_panic;
 use crate::prelude::*;
+#[cfg(feature = "std")]
+use crate::snapshot::RunCodec;
 use crate::{Answer, Call, Outcome};
 
 /// An action that takes time, in a world of type `C`.
@@ -114,22 +116,52 @@ pub(crate) fn is_unissued(words: &[u64], shape: &Shape) -> bool {
     words[phase_word(shape)] == phase::UNISSUED
 }
 
+/// Whether a RUNNING action has sent its commands. One that is only a closure has no phase.
+#[cfg(feature = "std")]
+pub(crate) fn is_under_way(words: &[u64], shape: &Shape) -> bool {
+    !shape.needs.issues || words[phase_word(shape)] == phase::UNDER_WAY
+}
+
+pub(crate) fn mark_under_way(words: &mut [u64], shape: &Shape) {
+    if shape.needs.issues {
+        words[phase_word(shape)] = phase::UNDER_WAY;
+    }
+}
+
 pub(crate) fn stateful<C, A: Action<C>>(action: A, is_condition: bool) -> Logic<C> {
+    logic(Stateful {
+        action,
+        is_condition,
+        #[cfg(feature = "std")]
+        codec: None,
+    })
+}
+
+#[cfg(feature = "std")]
+pub(crate) fn resumable<C, A: Action<C>>(action: A, codec: RunCodec) -> Logic<C> {
+    logic(Stateful { action, is_condition: false, codec: Some(codec) })
+}
+
+fn logic<C, A: Action<C>>(leaf: Stateful<A>) -> Logic<C> {
+    let Stateful { action, is_condition, .. } = &leaf;
     let needs = Needs {
         words: 1 + u8::from(A::TIMED),
         timed: A::TIMED,
         has_run: size_of::<A::Run>() > 0,
+        issues: action.issues(),
+        is_stateless: size_of::<A::Run>() == 0 && !action.issues(),
         polls_alone: action.needs_polling(),
         ..Needs::default()
     };
-    let leaf = Box::new(Stateful { action, is_condition });
-    (if is_condition { Kind::Instant(leaf) } else { Kind::Action(leaf) }, needs)
+    (if *is_condition { Kind::Instant(Box::new(leaf)) } else { Kind::Action(Box::new(leaf)) }, needs)
 }
 
 struct Stateful<A> {
     action: A,
     /// A stand-in for an unknown condition only ever gets `start`.
     is_condition: bool,
+    #[cfg(feature = "std")]
+    codec: Option<RunCodec>,
 }
 
 /// The state of the action that is being called. A `Run` of no size takes no room in an instance.
@@ -214,6 +246,11 @@ impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
             });
         }
         Ok(())
+    }
+
+    #[cfg(feature = "std")]
+    fn codec(&self) -> Option<RunCodec> {
+        self.codec
     }
 
     fn has_stopped(

@@ -11,7 +11,9 @@ mod thread;
 use core::any::Any;
 
 pub use action::Action;
-pub(crate) use action::{is_unissued, stateful};
+#[cfg(feature = "std")]
+pub(crate) use action::{is_under_way, resumable};
+pub(crate) use action::{is_unissued, mark_under_way, stateful};
 pub use cancel::Cancel;
 pub(crate) use closure::leaf_of;
 pub(crate) use future::FutureAction;
@@ -32,6 +34,11 @@ pub(crate) trait Leaf<C>: Send + Sync {
 
     fn halt(&self, _: &mut Context<'_, C>) -> Outcome<()> {
         Ok(())
+    }
+
+    #[cfg(feature = "std")]
+    fn codec(&self) -> Option<crate::snapshot::RunCodec> {
+        None
     }
 
     fn has_stopped(&self, _: &mut Context<'_, C>, _run: &mut dyn Any) -> Outcome<bool> {

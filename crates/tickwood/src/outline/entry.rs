@@ -35,7 +35,7 @@ pub(crate) struct EntryInfo {
 /// An entry, with the tree that it is in.
 #[derive(Clone, Copy)]
 pub struct EntryRef<'a> {
-    pub(super) outline: &'a Outline,
+    pub(crate) outline: &'a Outline,
     pub(super) id: EntryId,
 }
 

@@ -23,6 +23,11 @@ use crate::value::Vocabulary;
 /// A tree with its subtrees expanded.
 pub struct Outline {
     pub(crate) id: String,
+    /// The index of the main tree among those of `documents`.
+    pub(crate) main: usize,
+    pub(crate) pass_budget: u32,
+    #[cfg(feature = "std")]
+    pub(crate) fingerprint: std::sync::OnceLock<u64>,
     pub(crate) documents: Vec<Arc<Document>>,
     pub(crate) models: Arc<HashMap<String, Model>>,
     pub(crate) vocabulary: Arc<Vocabulary>,

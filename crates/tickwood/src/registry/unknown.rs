@@ -33,11 +33,21 @@ impl<C: 'static> Registry<C> {
         let Some(old) = old.filter(|old| old.kind.is_leaf() && old.origin == Origin::Registered) else {
             return false;
         };
-        self.dynamic_leaf(name, old.kind, old.ports.clone(), move |binder| {
+        self.stand_in_leaf(name, old.kind, old.ports.clone(), make);
+        true
+    }
+
+    pub(crate) fn stand_in_leaf<A: Action<C>>(
+        &mut self,
+        name: &str,
+        kind: NodeKind,
+        ports: PortList,
+        make: impl Fn(&mut Binder<'_, '_>) -> Outcome<A> + Send + Sync + 'static,
+    ) {
+        self.dynamic_leaf(name, kind, ports, move |binder| {
             binder.connect_all();
             make(binder).map(Some)
         });
-        true
     }
 
     /// Chooses, by its type, the known node that stands in for each unknown one with children.

@@ -100,6 +100,15 @@ pub(super) fn next_token(source: &str, from: usize) -> Result<(Token, Range<usiz
     Ok((token, start..start + length))
 }
 
+/// The text of each token of a script that parses.
+#[cfg(feature = "std")]
+pub(crate) fn tokens(source: &str) -> impl Iterator<Item = &str> {
+    let after = move |from: usize| {
+        next_token(source, from).ok().filter(|(token, _)| *token != Token::End).map(|(_, at)| at)
+    };
+    core::iter::successors(after(0), move |at| after(at.end)).map(|at| &source[at])
+}
+
 fn is_name_part(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || matches!(c, '\u{300}'..='\u{36f}')
 }

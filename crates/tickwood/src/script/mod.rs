@@ -13,6 +13,8 @@ mod quick;
 use core::ops::Range;
 
 pub(crate) use arithmetic::equal_numbers;
+#[cfg(feature = "std")]
+pub(crate) use lexer::tokens;
 pub(crate) use parser::parse;
 
 use crate::Value;

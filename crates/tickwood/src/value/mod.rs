@@ -217,6 +217,20 @@ impl PartialEq for Value {
     }
 }
 
+impl core::hash::Hash for Value {
+    fn hash<H: core::hash::Hasher>(&self, hasher: &mut H) {
+        core::mem::discriminant(self).hash(hasher);
+        match self {
+            Self::Bool(flag) => flag.hash(hasher),
+            Self::Int(int) => int.hash(hasher),
+            Self::Real(real) => real.to_bits().hash(hasher),
+            Self::Text(_) | Self::Literal(_) => self.as_text().hash(hasher),
+            list if let Some(items) = list.items() => items.collect::<Vec<_>>().hash(hasher),
+            Self::Object(object) => Arc::as_ptr(&object.0).hash(hasher),
+        }
+    }
+}
+
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -16,11 +16,18 @@ type Converter = Arc<dyn Fn(&Vocabulary, &Value) -> Result<Value, String> + Send
 pub(crate) struct Vocabulary {
     pub(crate) constants: HashMap<String, Value>,
     converters: HashMap<TypeId, Converter>,
+    #[cfg(feature = "std")]
+    pub(crate) codecs: crate::snapshot::Codecs,
 }
 
 impl Default for Vocabulary {
     fn default() -> Self {
-        let mut vocabulary = Self { constants: HashMap::new(), converters: HashMap::new() };
+        let mut vocabulary = Self {
+            constants: HashMap::new(),
+            converters: HashMap::new(),
+            #[cfg(feature = "std")]
+            codecs: Default::default(),
+        };
         macro_rules! lists {
             ($($item:ty),*) => {{ $(vocabulary.add_lists::<$item>();)* }};
         }

@@ -1,0 +1,133 @@
+//! Ticking a little at a time, and going back. This is what the model checker drives.
+
+use core::sync::atomic::Ordering;
+
+use super::Instance;
+use crate::engine::Stop;
+use crate::outline::{EntryId, NodeId};
+use crate::prelude::*;
+use crate::{Answer, Observer, Status, TickError, Value};
+
+/// A place in the middle of a tick, just before a node is ticked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pause {
+    /// The node that is next.
+    pub node: NodeId,
+    /// How many more passes and loops the tick may make.
+    pub budget: u32,
+}
+
+/// How a [step](Instance::step) ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stepped {
+    /// The observer asked to pause.
+    Paused(Pause),
+    /// The tick is over.
+    Ended(Answer),
+}
+
+/// All that an instance's future depends on, apart from time and the state inside its actions.
+///
+/// It is in a normal form: two instances that differ only in how often an entry was written, or in
+/// statuses that nothing will read, have equal marks.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mark {
+    statuses: Vec<(u32, Status)>,
+    words: Vec<(u32, u64)>,
+    entries: Vec<(u32, Value)>,
+    resume: NodeId,
+    yielded: bool,
+}
+
+impl core::hash::Hash for Mark {
+    fn hash<H: core::hash::Hasher>(&self, hasher: &mut H) {
+        (&self.statuses, &self.words, &self.entries, self.yielded).hash(hasher);
+    }
+}
+
+impl Mark {
+    /// Roughly how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + size_of_val(&*self.statuses)
+            + size_of_val(&*self.words)
+            + size_of_val(&*self.entries)
+    }
+}
+
+impl<C: 'static> Instance<C> {
+    /// Begins a tick, or goes on `from` a pause, until the tick ends or [`Observer::pauses_before`] says so.
+    ///
+    /// Time does not move, and there is no issue step. A halt is never paused.
+    pub fn step<O: Observer>(
+        &mut self,
+        world: &mut C,
+        from: Option<Pause>,
+        observer: &mut O,
+    ) -> Result<Stepped, TickError> {
+        *self.state.activity().first_unset_read.get_mut() = 0;
+        self.guard(world, observer, |engine| {
+            engine.can_pause = true;
+            let ticked = match from {
+                Some(Pause { node, budget }) => {
+                    engine.budget = budget;
+                    engine.passes_from(node)
+                }
+                None => engine.passes(),
+            };
+            match (ticked, engine.paused_at) {
+                (Ok(answer), _) => Ok(Stepped::Ended(answer)),
+                (Err(Stop), Some(node)) => Ok(Stepped::Paused(Pause { node, budget: engine.budget })),
+                (Err(Stop), None) => Err(Stop),
+            }
+        })
+    }
+
+    /// The first entry that the last [step](Self::step) read while it was unset.
+    pub fn first_unset_read(&self) -> Option<EntryId> {
+        self.state.activity.as_ref()?.first_unset_read.load(Ordering::Relaxed).checked_sub(1).map(EntryId)
+    }
+
+    /// The instance's state. Entries for which `keeps` is false count as unset.
+    pub fn mark(&self, keeps: impl Fn(EntryId) -> bool) -> Mark {
+        let (program, state) = (&*self.tree.0, &self.state);
+        let mut mark = Mark { resume: state.resume, yielded: state.yielded, ..Mark::default() };
+        // A node's status matters only while its parent is RUNNING.
+        let mut parents = Vec::new();
+        let mut note = |ids: core::ops::Range<usize>, parents: &mut Vec<usize>| {
+            for id in ids.filter(|&id| self.statuses[id] != Status::Idle) {
+                mark.statuses.push((id as u32, self.statuses[id]));
+                parents.extend((self.statuses[id] == Status::Running).then_some(id));
+            }
+        };
+        note(0..1, &mut parents);
+        while let Some(parent) = parents.pop() {
+            note(program.ops[parent].shape.children(), &mut parents);
+        }
+        mark.words.extend((0..).zip(state.words.iter().copied()).filter(|(_, word)| *word != 0));
+
+        for (at, entry) in (0..).zip(&state.entries) {
+            let Some(value) = entry.value.as_ref().filter(|_| keeps(EntryId(at))) else { continue };
+            match program.watched_by(EntryId(at)) {
+                Some(watched) if *value == Value::Int(state.entries[watched.index()].writes) => {
+                    mark.entries.push((at, Value::Int(0)))
+                }
+                Some(_) => {}
+                None => mark.entries.push((at, value.clone())),
+            }
+        }
+        mark
+    }
+
+    /// Goes back to a [mark](Self::mark) of this tree, without halting anything.
+    pub fn return_to(&mut self, mark: &Mark) {
+        let state = &mut self.state;
+        self.statuses.fill(Status::Idle);
+        mark.statuses.iter().for_each(|&(at, status)| self.statuses[at as usize] = status);
+        state.words.fill(0);
+        mark.words.iter().for_each(|&(at, word)| state.words[at as usize] = word);
+        state.entries.iter_mut().for_each(|entry| (entry.value, entry.writes) = (None, 0));
+        mark.entries.iter().for_each(|(at, value)| state.entries[*at as usize].value = Some(value.clone()));
+        (state.resume, state.yielded, state.cause) = (mark.resume, mark.yielded, Default::default());
+    }
+}

@@ -1,0 +1,277 @@
+//! Ticks an instance on a clock until it ends.
+
+mod checkpoint;
+mod clock;
+mod handle;
+mod schedule;
+
+use std::fmt;
+use std::future::poll_fn;
+use std::path::PathBuf;
+use std::pin::pin;
+use std::sync::Arc;
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+use checkpoint::Checkpoints;
+pub use clock::{Clock, VirtualClock};
+use event_listener::Listener;
+pub use handle::Handle;
+use handle::Mailbox;
+pub use schedule::Statistics;
+use schedule::{Next, Schedule};
+
+use crate::{Answer, Instance, Observer, Snapshot, SnapshotError, TickError};
+
+/// Owns an instance and its world, and ticks until the tree ends. Dropping it halts what is running.
+///
+/// ```
+/// use std::time::Duration;
+/// use tickwood::runner::{Ending, VirtualClock};
+/// use tickwood::{Answer, Registry, Runner};
+///
+/// let tree = Registry::new().parse(r#"<Sleep msec="60000"/>"#)?;
+/// let mut runner = Runner::new(tree.instance(), ()).sleep_when_idle().clock(VirtualClock::default());
+/// assert_eq!(runner.run()?, Ending::Finished(Answer::Success));
+/// assert_eq!(runner.statistics().ticks, 2);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub struct Runner<C: 'static> {
+    instance: Instance<C>,
+    /// `None` only once [`Self::into_world`] has it.
+    world: Option<C>,
+    observer: Option<Box<dyn Observer + Send>>,
+    mailbox: Arc<Mailbox>,
+    schedule: Schedule,
+    checkpoints: Option<Checkpoints>,
+    /// How the run ends, once the halted actions have stopped.
+    ending: Option<Result<Ending, RunError>>,
+}
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The tree answered something other than RUNNING.
+    Finished(Answer),
+    /// A [`Handle`] stopped it.
+    Stopped,
+}
+
+/// Why a run was cut short. The tree has been halted, and can be run again.
+#[non_exhaustive]
+pub enum RunError {
+    /// A tick or a halt ended in an error.
+    Tick(TickError),
+    /// A checkpoint could not be saved, so the actions that waited for it sent no commands.
+    Checkpoint(SnapshotError),
+}
+
+impl<C: 'static> Runner<C> {
+    /// A runner that ticks every 10 ms of real time.
+    pub fn new(mut instance: Instance<C>, world: C) -> Self {
+        let outline = instance.tree().outline().clone();
+        let mailbox = Arc::new(Mailbox { outline, requests: Default::default(), event: Default::default() });
+        instance.set_waker(mailbox.clone().into());
+        let schedule = Schedule::new(Box::new(Instant::now()));
+        Self {
+            instance,
+            world: Some(world),
+            observer: None,
+            mailbox,
+            schedule,
+            checkpoints: None,
+            ending: None,
+        }
+    }
+
+    /// Sets the time between ticks. After an overrun the runner skips the ticks that it missed.
+    #[must_use]
+    pub fn every(mut self, period: Duration) -> Self {
+        self.schedule.period = period;
+        self
+    }
+
+    /// Ticks only when a timer ends, an entry is written or something wakes the runner, so that a waiting
+    /// tree uses no CPU. While the tree [needs polling](Instance::needs_polling), it still ticks each period.
+    #[must_use]
+    pub fn sleep_when_idle(mut self) -> Self {
+        self.schedule.sleeps = true;
+        self
+    }
+
+    /// Takes its time from `clock`.
+    #[must_use]
+    pub fn clock(mut self, clock: impl Clock) -> Self {
+        self.schedule.clock = Box::new(clock);
+        self
+    }
+
+    /// Adds an observer.
+    #[must_use]
+    pub fn observe(mut self, observer: impl Observer + Send + 'static) -> Self {
+        self.observer = Some(match self.observer.take() {
+            Some(earlier) => Box::new((earlier, observer)),
+            None => Box::new(observer),
+        });
+        self
+    }
+
+    /// Saves to this file whenever the state has changed, before any action that just started issues.
+    ///
+    /// If the file is there, the runner goes on from it, in place of the instance that it was given. If it
+    /// holds a mission that has finished, the first run gives that answer without a tick; delete the file to
+    /// do the mission again.
+    pub fn checkpoint(mut self, path: impl Into<PathBuf>) -> Result<Self, SnapshotError> {
+        let path = path.into();
+        if path.try_exists().map_err(|error| SnapshotError(format!("{}: {error}", path.display())))? {
+            let snapshot = Snapshot::open(&path)?;
+            let restored = self.instance.tree().restore(&snapshot, snapshot.time());
+            self.instance =
+                restored.map_err(|error| SnapshotError(format!("{}: {error}", path.display())))?;
+            self.instance.set_waker(self.mailbox.clone().into());
+            self.ending = snapshot
+                .last_answer()
+                .filter(|answer| *answer != Answer::Running)
+                .map(|answer| Ok(Ending::Finished(answer)));
+        }
+        self.checkpoints = Some(Checkpoints::new(path));
+        Ok(self)
+    }
+
+    /// A handle for other threads and tasks.
+    pub fn handle(&self) -> Handle {
+        Handle(self.mailbox.clone())
+    }
+
+    /// Runs until the tree ends or is stopped, and until halted actions have come to rest.
+    pub fn run(&mut self) -> Result<Ending, RunError> {
+        loop {
+            let woken = self.mailbox.event.listen();
+            match self.advance() {
+                Next::End(ending) => return ending,
+                Next::Wait(Some(Duration::ZERO)) => {}
+                Next::Wait(wait) => match wait.and_then(|wait| Instant::now().checked_add(wait)) {
+                    Some(deadline) => _ = woken.wait_deadline(deadline),
+                    None => woken.wait(),
+                },
+            }
+        }
+    }
+
+    /// The same on any executor, given its timer: `runner.run_async(tokio::time::sleep)`.
+    ///
+    /// Dropping the future halts the tree. To wait for actions to come to rest as well, stop the runner
+    /// through its [handle](Self::handle) and await the future.
+    pub async fn run_async<S: Future>(&mut self, sleep: impl Fn(Duration) -> S) -> Result<Ending, RunError> {
+        let guard = HaltOnDrop(self);
+        loop {
+            let mut woken = pin!(guard.0.mailbox.event.listen());
+            let wait = match guard.0.advance() {
+                Next::End(ending) => return ending,
+                Next::Wait(wait) => wait,
+            };
+            let mut timer = pin!(wait.filter(|wait| !wait.is_zero()).map(&sleep));
+            let mut has_yielded = false;
+            poll_fn(|context| {
+                // Other tasks get a turn between any two ticks.
+                if !std::mem::replace(&mut has_yielded, true) {
+                    context.waker().wake_by_ref();
+                    return Poll::Pending;
+                }
+                let is_time = timer
+                    .as_mut()
+                    .as_pin_mut()
+                    .map_or(wait.is_some(), |timer| timer.poll(context).is_ready());
+                if is_time { Poll::Ready(()) } else { woken.as_mut().poll(context) }
+            })
+            .await;
+        }
+    }
+
+    /// The instance.
+    pub fn instance(&self) -> &Instance<C> {
+        &self.instance
+    }
+
+    /// The instance, to write entries between runs.
+    pub fn instance_mut(&mut self) -> &mut Instance<C> {
+        &mut self.instance
+    }
+
+    /// The world.
+    pub fn world(&self) -> &C {
+        self.world.as_ref().expect("a runner has its world until it is gone")
+    }
+
+    /// The world, to change it between runs.
+    pub fn world_mut(&mut self) -> &mut C {
+        self.parts().1
+    }
+
+    /// Halts what is running, and gives the world back.
+    pub fn into_world(mut self) -> C {
+        self.shut_down();
+        self.world.take().expect("a runner has its world until it is gone")
+    }
+
+    /// How the ticks have kept time.
+    pub fn statistics(&self) -> Statistics {
+        self.schedule.statistics
+    }
+
+    fn parts(&mut self) -> (&mut Instance<C>, &mut C, &mut Option<Box<dyn Observer + Send>>) {
+        (
+            &mut self.instance,
+            self.world.as_mut().expect("a runner has its world until it is gone"),
+            &mut self.observer,
+        )
+    }
+
+    fn is_active(&self) -> bool {
+        self.instance.running().next().is_some()
+    }
+
+    fn shut_down(&mut self) {
+        if self.world.is_some() && (self.is_active() || self.instance.is_stopping()) {
+            self.handle().stop();
+            // There is no caller to give an error to.
+            _ = self.run();
+        }
+    }
+}
+
+impl<C> Drop for Runner<C> {
+    fn drop(&mut self) {
+        self.shut_down();
+    }
+}
+
+struct HaltOnDrop<'a, C: 'static>(&'a mut Runner<C>);
+
+impl<C> Drop for HaltOnDrop<'_, C> {
+    fn drop(&mut self) {
+        if self.0.is_active() {
+            let (instance, world, observer) = self.0.parts();
+            _ = instance.halt_observed(world, observer);
+        }
+    }
+}
+
+impl From<TickError> for RunError {
+    fn from(error: TickError) -> Self {
+        Self::Tick(error)
+    }
+}
+
+impl fmt::Display for RunError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Tick(error) => error.fmt(f),
+            Self::Checkpoint(error) => error.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for RunError {}
+
+debug_as_display!(RunError);

@@ -1,0 +1,108 @@
+//! A snapshot as bytes, and as a file that is replaced atomically.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::codec::{decode, encode};
+use super::{Snapshot, SnapshotError};
+
+const MAGIC: &[u8; 16] = b"TICKWOOD-STATE\r\n";
+const VERSION: u32 = 1;
+/// The magic number, the version and the body's length.
+const HEADER: usize = 16 + 4 + 8;
+const CHECKSUM: usize = 8;
+
+impl Snapshot {
+    /// The bytes of a snapshot file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let body = encode(self).expect("its types are all plain data");
+        let mut bytes =
+            [MAGIC.as_slice(), &VERSION.to_le_bytes(), &(body.len() as u64).to_le_bytes(), &body].concat();
+        bytes.extend(xxh3_64(&bytes).to_le_bytes());
+        bytes
+    }
+
+    /// Reads the bytes of a snapshot file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SnapshotError> {
+        let length = body_length(bytes)?;
+        let Some((checked, checksum)) = bytes
+            .split_last_chunk()
+            .filter(|(checked, _)| checked.len().checked_sub(HEADER) == usize::try_from(length).ok())
+        else {
+            return Err(SnapshotError("the snapshot is damaged: it is cut short, or too long".into()));
+        };
+        if xxh3_64(checked) != u64::from_le_bytes(*checksum) || checked.len() < HEADER {
+            return Err(SnapshotError("the snapshot is damaged: its checksum is wrong".into()));
+        }
+        decode(&checked[HEADER..])
+            .map_err(|problem| SnapshotError(format!("the snapshot is damaged: {problem}")))
+    }
+
+    /// Reads a snapshot file.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, SnapshotError> {
+        let read = || -> Result<Self, Box<dyn std::error::Error>> {
+            let (mut file, mut bytes) = (File::open(&path)?, Vec::new());
+            // The header comes first, so that something endless is refused before it is read.
+            (&mut file).take(HEADER as u64).read_to_end(&mut bytes)?;
+            let length = body_length(&bytes)?.saturating_add(CHECKSUM as u64 + 1);
+            file.take(length).read_to_end(&mut bytes)?;
+            Ok(Self::from_bytes(&bytes)?)
+        };
+        read().map_err(|error| SnapshotError(format!("{}: {error}", path.as_ref().display())))
+    }
+
+    /// Writes the snapshot to a file, and returns once that is on the disk.
+    ///
+    /// Whatever happens, the file is either the old snapshot or the new one. A file that is no snapshot is
+    /// not replaced.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SnapshotError> {
+        let path = path.as_ref();
+        replace(path, &self.to_bytes())
+            .map_err(|error| SnapshotError(format!("cannot save {}: {error}", path.display())))
+    }
+}
+
+fn body_length(bytes: &[u8]) -> Result<u64, SnapshotError> {
+    if !bytes.iter().zip(MAGIC).all(|(byte, magic)| byte == magic) || bytes.is_empty() {
+        return Err(SnapshotError("this is not a Tickwood snapshot".into()));
+    }
+    let fields = bytes
+        .get(MAGIC.len()..)
+        .and_then(|rest| rest.split_first_chunk())
+        .and_then(|(version, rest)| Some((version, rest.first_chunk()?)));
+    match fields.map(|(version, length)| (u32::from_le_bytes(*version), u64::from_le_bytes(*length))) {
+        Some((VERSION, length)) => Ok(length),
+        Some((newer @ 1.., _)) => Err(SnapshotError(format!(
+            "the snapshot has format {newer}, which is newer than this Tickwood's {VERSION}"
+        ))),
+        _ => Err(SnapshotError("the snapshot is damaged: its header is cut short or wrong".into())),
+    }
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // A link keeps pointing where it did.
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let old = fs::metadata(&path).ok();
+    if let Some(old) = &old {
+        let mut start = Vec::new();
+        if !old.is_file()
+            || File::open(&path)?.take(MAGIC.len() as u64).read_to_end(&mut start)? > 0 && start != MAGIC
+        {
+            return Err(io::Error::other("it is there already, and is not a snapshot"));
+        }
+    }
+    // One fixed name, so that crashes do not leave more and more of them.
+    let draft = path.with_added_extension("part");
+    _ = fs::remove_file(&draft);
+    let written = File::create_new(&draft).and_then(|mut file| {
+        old.map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
+        file.write_all(bytes)?;
+        file.sync_all()
+    });
+    written.and_then(|()| fs::rename(&draft, &path)).inspect_err(|_| _ = fs::remove_file(&draft))?;
+    // Only Unix can open a folder, and there a rename is not durable until the folder is synced.
+    path.parent().filter(|_| cfg!(unix)).map_or(Ok(()), |folder| File::open(folder)?.sync_all())
+}

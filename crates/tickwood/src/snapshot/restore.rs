@@ -1,0 +1,130 @@
+//! Makes an instance from a snapshot. Nothing in a snapshot is trusted.
+
+use std::time::Duration;
+
+use super::format::{Node, Run, State};
+use super::take::named_entries;
+use super::{Snapshot, SnapshotError};
+use crate::control::{Cause, Keep};
+use crate::engine::{Kind, Restart, timer};
+use crate::outline::NodeId;
+use crate::prelude::HashMap;
+use crate::suggest::quote;
+use crate::{Answer, Instance, Status, Tree};
+
+impl<C: 'static> Tree<C> {
+    /// An instance that goes on from a snapshot of this tree.
+    ///
+    /// `now` is the present on the clock that its ticks will get; timers have as long left from then as they
+    /// had. A running action goes on if it is [resumable](crate::Registry::resumable). Any other is started
+    /// again, and [`Call::is_restart`](crate::Call::is_restart) tells it so.
+    pub fn restore(&self, snapshot: &Snapshot, now: Duration) -> Result<Instance<C>, SnapshotError> {
+        let state = &snapshot.state;
+        if state.fingerprint != self.outline().fingerprint() {
+            return Err(SnapshotError("the snapshot is of a different tree".into()));
+        }
+        let mut instance = self.instance();
+        (instance.state.now, instance.state.ticks) = (now, state.ticks.min(u64::MAX / 2));
+        instance.state.last_answer = snapshot.last_answer();
+        let unfit = |problem| SnapshotError(format!("the snapshot does not fit the tree: {problem}"));
+        if !state.nodes.is_sorted_by(|a, b| a.number < b.number) {
+            return Err(unfit("its nodes are out of order".into()));
+        }
+        for node in &state.nodes {
+            let id = self
+                .outline()
+                .numbered(node.number as usize)
+                .ok_or_else(|| unfit(format!("there is no node {}", node.number)))?
+                .id();
+            instance
+                .restore_node(id, node)
+                .map_err(|problem| unfit(format!("{:?} {problem}", self.outline().node(id))))?;
+        }
+        instance.restore_entries(state).map_err(SnapshotError)?;
+        if let Some((number, reason)) = &state.failure
+            && let Some(node) = self.outline().numbered(*number as usize)
+        {
+            instance.state.cause = Cause::new(node.id(), reason.is_some());
+            instance.state.activity().reasons.extend(reason.clone().map(|reason| (node.id(), reason.into())));
+        }
+        Ok(instance)
+    }
+}
+
+impl<C: 'static> Instance<C> {
+    /// Its parent and its earlier siblings have been restored.
+    fn restore_node(&mut self, id: NodeId, node: &Node) -> Result<(), String> {
+        let tree = self.tree.clone();
+        let (op, status) =
+            (&tree.0.ops[id.index()], node.status.map_or(Status::Idle, |reply| Answer::from(reply).into()));
+        let (shape, kind) = (&op.shape, op.parts().0);
+        if status == Status::Running && id != NodeId::ROOT && !self.may_run(id) {
+            return Err("is RUNNING, but its parent is not waiting for it".into());
+        }
+        self.statuses[id.index()] = status;
+        let owns_words = status == Status::Running || shape.needs.keep != Keep::WhileRunning;
+        let words = if owns_words { &mut self.state.words[shape.words()] } else { &mut [] };
+        let (timer_word, memory) = words.split_at_mut(usize::from(shape.needs.timed && owns_words));
+        if let ([word], Some(left)) = (timer_word, node.timer_ns) {
+            *word = timer::ending_at(self.state.now.saturating_add(Duration::from_nanos(left)));
+        }
+        match (kind, &node.run) {
+            (Kind::Instant(_), _) if status == Status::Running => {
+                return Err("is RUNNING, but is no action".into());
+            }
+            (Kind::Action(_), _) if status != Status::Running => {}
+            (Kind::Action(_), Some(Run::Stateless)) if shape.needs.is_stateless => {}
+            (Kind::Action(leaf), Some(Run::Saved(bytes))) => {
+                let codec = leaf.codec().ok_or("has a stored state, but is not registered as `resumable`")?;
+                let run =
+                    (codec.decode)(bytes).map_err(|problem| format!("cannot read its state: {problem}"))?;
+                if shape.needs.has_run {
+                    self.runs[shape.run as usize] = Some(run);
+                }
+            }
+            (Kind::Action(_), _) => {
+                self.state.words[shape.words()].fill(0);
+                self.state.activity().restarts.insert(id, Restart { is_due: true, is_orphan: true });
+            }
+            _ if node.memory.is_empty() => {}
+            _ if node.memory.len() == memory.len() => memory.copy_from_slice(&node.memory),
+            _ => return Err("has a memory of another size".into()),
+        }
+        Ok(())
+    }
+
+    fn may_run(&self, id: NodeId) -> bool {
+        let parent = &self.tree.0.ops[self.tree.0.ops[id.index()].shape.parent.index()].shape;
+        let earlier = &self.statuses[parent.first_child as usize..id.index()];
+        let is_awaited = || {
+            self.memory_index(parent.id).is_none_or(|index| index == earlier.len())
+                && !earlier.contains(&Status::Running)
+        };
+        self.status(parent.id) == Status::Running && (!parent.needs.runs_one_child || is_awaited())
+    }
+
+    fn restore_entries(&mut self, state: &State) -> Result<(), String> {
+        let outline = self.tree.outline().clone();
+        let ids: HashMap<_, _> = named_entries(&outline)
+            .map(|(id, info, owner, private)| ((owner, &*info.key, private), id))
+            .collect();
+        for entry in &state.entries {
+            let key = || quote(&entry.key);
+            let id = match ids.get(&(entry.owner, entry.key.as_str(), entry.private)) {
+                Some(id) => *id,
+                // A scripted leaf has given way to a real one.
+                None if entry.private > 0 => continue,
+                None => {
+                    return Err(format!(
+                        "the snapshot has the entry {}, which the tree lacks; declare it with `Project::declare_entry`",
+                        key()
+                    ));
+                }
+            };
+            let value = entry.value.as_ref().map(|stored| outline.load(stored)).transpose();
+            self.state.entries[id.index()].value =
+                value.map_err(|problem| format!("cannot restore the entry {}: {problem}", key()))?;
+        }
+        Ok(())
+    }
+}

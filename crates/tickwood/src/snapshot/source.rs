@@ -1,0 +1,223 @@
+//! A tree as snapshots and recordings hold it: enough to compile it again with none of the user's code.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::format::Stored;
+use crate::outline::{NodeKind, NodeType, Origin, Outline};
+use crate::ports::{Binder, Direction, PortInfo};
+use crate::prelude::Arc;
+use crate::value::Class;
+use crate::{Action, Format, LoadError, Model, ModelPort, Outcome, Project, Registry, Value};
+
+/// The files of a tree, and what its registry said about its nodes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    files: Vec<SourceFile>,
+    /// Counts the trees of all files, in order.
+    main: usize,
+    registered: BTreeMap<String, TypeRecord>,
+    models: BTreeMap<String, TypeRecord>,
+    stand_ins: BTreeMap<String, String>,
+    constants: BTreeMap<String, Stored>,
+    /// Entries that only the host names.
+    declared: Vec<String>,
+    pass_budget: u32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct SourceFile {
+    name: String,
+    text: String,
+    /// 3 or 4.
+    format: Option<u8>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct TypeRecord {
+    /// A model's tag, or `Instant`.
+    kind: String,
+    ports: Vec<PortRecord>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct PortRecord {
+    name: String,
+    reads: bool,
+    writes: bool,
+    /// `bool`, `int`, `double` or `string` for a registered port of such a type.
+    type_name: Option<String>,
+    default: Option<String>,
+}
+
+impl Source {
+    /// The source of a compiled tree.
+    pub fn of(outline: &Outline) -> Self {
+        let format = |format| if format == Format::V3 { 3 } else { 4 };
+        let files = outline.documents.iter().map(|file| SourceFile {
+            name: file.name.clone(),
+            text: file.text.clone(),
+            format: file.format.map(format),
+        });
+        let constants = outline
+            .vocabulary
+            .constants
+            .iter()
+            .filter_map(|(name, value)| Some((name.clone(), outline.store(value).ok()?)));
+        let mut source = Self {
+            files: files.collect(),
+            main: outline.main,
+            registered: BTreeMap::new(),
+            models: BTreeMap::new(),
+            stand_ins: BTreeMap::new(),
+            constants: constants.collect(),
+            declared: outline
+                .main_entries()
+                .filter(|entry| !entry.is_used())
+                .map(|entry| entry.key().to_owned())
+                .collect(),
+            pass_budget: outline.pass_budget,
+        };
+        let mut seen = hashbrown::HashSet::new();
+        for node in outline.nodes().filter(|node| seen.insert((node.type_name(), node.kind()))) {
+            let (written, node_type) = (node.type_name().to_owned(), node.node_type());
+            source.models.extend(node.model().map(|model| (written.clone(), TypeRecord::of_model(model))));
+            if node.origin() == Origin::Registered {
+                source.registered.insert(node_type.name.clone(), TypeRecord::of_type(node_type));
+            }
+            if node.kind() != NodeKind::SubTree && written != node_type.name {
+                source.stand_ins.insert(written, node_type.name.clone());
+            }
+        }
+        source
+    }
+
+    /// A project whose main tree is this one.
+    pub fn project(&self) -> Result<Project, LoadError> {
+        let format = |format| if format == 3 { Format::V3 } else { Format::V4 };
+        let files =
+            self.files.iter().map(|file| (file.name.as_str(), file.text.clone(), file.format.map(format)));
+        let mut project = Project::of_documents(files, self.main)?;
+        let models = self
+            .models
+            .iter()
+            .chain(self.registered.iter().filter(|(name, _)| !self.models.contains_key(*name)));
+        project.models = Arc::new(models.map(|(name, record)| (name.clone(), record.model())).collect());
+        project.declared_keys.clone_from(&self.declared);
+        Ok(project)
+    }
+
+    /// The tree, for showing.
+    pub fn outline(&self) -> Result<Arc<Outline>, LoadError> {
+        let mut nodes = Registry::<()>::new();
+        self.add_constants(&mut nodes);
+        nodes.names.retain(|name, _| !self.registered.contains_key(name));
+        nodes.outline(&self.project()?, None)
+    }
+
+    /// The user's own control nodes and decorators, whose logic is not here.
+    pub fn custom_controls(&self) -> impl Iterator<Item = &str> {
+        self.registered.iter().filter(|(_, record)| !record.kind().is_leaf()).map(|(name, _)| name.as_str())
+    }
+
+    /// Prepares `nodes` to compile [the project](Self::project), with `make` in place of each of the user's leaves.
+    pub fn substitute_leaves<C: 'static, A: Action<C>>(
+        &self,
+        nodes: &mut Registry<C>,
+        make: impl Fn(&mut Binder<'_, '_>) -> Outcome<A> + Clone + Send + Sync + 'static,
+    ) {
+        self.add_constants(nodes);
+        for (name, record) in self.registered.iter().filter(|(_, record)| record.kind().is_leaf()) {
+            nodes.stand_in_leaf(
+                name,
+                record.kind(),
+                record.ports.iter().map(PortRecord::info).collect(),
+                make.clone(),
+            );
+        }
+        let stand_ins = self.stand_ins.clone();
+        nodes.unknown_parents(move |name| {
+            stand_ins.get(name).cloned().ok_or_else(|| "it is a custom node; register it".into())
+        });
+        nodes.unknown_leaves(make).pass_budget(self.pass_budget);
+    }
+
+    fn add_constants<C: 'static>(&self, nodes: &mut Registry<C>) {
+        for (name, stored) in &self.constants {
+            if let Ok(value) = nodes.vocabulary.codecs.load(stored) {
+                nodes.constant(name, value);
+            }
+        }
+    }
+}
+
+impl TypeRecord {
+    fn of_model(model: &Model) -> Self {
+        let port = |port: &ModelPort| {
+            PortRecord::new(&port.name, port.direction, port.type_name.as_deref(), port.default.as_deref())
+        };
+        Self { kind: model.kind.tag().into(), ports: model.ports.iter().map(port).collect() }
+    }
+
+    fn of_type(node_type: &NodeType) -> Self {
+        let port = |port: &PortInfo| {
+            let type_name = match port.data_type.class {
+                Class::Bool => Some("bool"),
+                Class::Whole => Some("int"),
+                Class::Real => Some("double"),
+                Class::Text => Some("string"),
+                Class::Any | Class::Object => None,
+            };
+            PortRecord::new(&port.name, port.direction, type_name, port.default.as_deref())
+        };
+        let kind = if node_type.kind == NodeKind::Instant { "Instant" } else { node_type.kind.tag() };
+        Self { kind: kind.into(), ports: node_type.ports.iter().map(port).collect() }
+    }
+
+    fn kind(&self) -> NodeKind {
+        NodeKind::from_tag(&self.kind).unwrap_or(NodeKind::Instant)
+    }
+
+    fn model(&self) -> Model {
+        let port = |port: &PortRecord| ModelPort {
+            name: port.name.clone(),
+            direction: port.direction(),
+            type_name: port.type_name.clone(),
+            default: port.default.clone(),
+        };
+        Model::new(self.kind(), self.ports.iter().map(port).collect())
+    }
+}
+
+impl PortRecord {
+    fn new(name: &str, direction: Direction, type_name: Option<&str>, default: Option<&str>) -> Self {
+        let (type_name, default) = (type_name.map(str::to_owned), default.map(str::to_owned));
+        Self {
+            name: name.to_owned(),
+            reads: direction.reads(),
+            writes: direction.writes(),
+            type_name,
+            default,
+        }
+    }
+
+    fn direction(&self) -> Direction {
+        match (self.reads, self.writes) {
+            (true, true) => Direction::InOut,
+            (false, true) => Direction::Out,
+            (_, false) => Direction::In,
+        }
+    }
+
+    fn info(&self) -> PortInfo {
+        let new = match self.type_name.as_deref() {
+            Some("bool") => PortInfo::new::<bool>,
+            Some("int") => PortInfo::new::<i64>,
+            Some("double") => PortInfo::new::<f64>,
+            Some("string") => PortInfo::new::<String>,
+            _ => PortInfo::new::<Value>,
+        };
+        PortInfo { default: self.default.clone().map(Into::into), ..new(self.name.clone(), self.direction()) }
+    }
+}
