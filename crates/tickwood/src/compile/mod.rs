@@ -166,7 +166,9 @@ impl<'p, C: 'static> Compiler<'p, C> {
         let project = self.lookup.project;
         let outline = Outline {
             id: project.trees[main].id.clone(),
+            #[cfg(feature = "std")]
             main,
+            #[cfg(feature = "std")]
             pass_budget: self.registry.pass_budget,
             #[cfg(feature = "std")]
             fingerprint: Default::default(),

@@ -77,6 +77,7 @@ pub(crate) struct Needs {
     /// Whether it is an action with an issue step.
     pub(crate) issues: bool,
     /// Whether it is an action with no issue step and no state but its timer.
+    #[cfg_attr(not(feature = "std"), expect(dead_code, reason = "only snapshots read it"))]
     pub(crate) is_stateless: bool,
     /// Whether it stays with a RUNNING child until that finishes.
     pub(crate) runs_one_child: bool,

@@ -24,7 +24,9 @@ use crate::value::Vocabulary;
 pub struct Outline {
     pub(crate) id: String,
     /// The index of the main tree among those of `documents`.
+    #[cfg(feature = "std")]
     pub(crate) main: usize,
+    #[cfg(feature = "std")]
     pub(crate) pass_budget: u32,
     #[cfg(feature = "std")]
     pub(crate) fingerprint: std::sync::OnceLock<u64>,

@@ -1,0 +1,8 @@
+//! Compiles and runs the Rust in the README and in `docs/`.
+#![cfg(doctest)]
+
+#[doc = include_str!("../README.md")]
+mod readme {}
+
+#[doc = include_str!("../docs/rust.md")]
+mod rust {}

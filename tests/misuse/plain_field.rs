@@ -1,0 +1,6 @@
+#[derive(tickwood::Ports)]
+struct Drive {
+    speed: f64,
+}
+
+fn main() {}

@@ -1,0 +1,62 @@
+//! Control nodes of the user's own.
+
+use tickwood::control::{Control, Node, Step};
+use tickwood::{Answer, Instance, Outcome, Registry};
+
+use crate::ms;
+
+/// A sequence from the last child to the first, which starts at the child that the world names.
+struct Backwards;
+
+impl Control<usize> for Backwards {
+    type Memory = usize;
+
+    fn enter(&self, done: &mut usize, node: &mut Node<'_, usize>) -> Outcome<Step> {
+        Ok(Step::tick(*node.world() - *done))
+    }
+
+    fn answered(
+        &self,
+        done: &mut usize,
+        _: &mut Node<'_, usize>,
+        child: usize,
+        answer: Answer,
+    ) -> Outcome<Step> {
+        *done += usize::from(answer == Answer::Success);
+        Ok(if answer == Answer::Success && child > 0 { Step::tick(child - 1) } else { Step::answer(answer) })
+    }
+}
+
+fn backwards() -> Instance<usize> {
+    let mut nodes = Registry::new();
+    nodes.control("Backwards", |()| Ok(Backwards));
+    let xml = r#"<Backwards _onHalted="log += 'h'">
+        <Script code="log += 'a'"/> <Sleep msec="10"/> <Script code="log += 'c'"/>
+    </Backwards>"#;
+    let mut instance = nodes.parse(xml).unwrap().instance();
+    instance.set("log", "").unwrap();
+    instance
+}
+
+#[test]
+fn a_custom_node_remembers_until_it_ends_or_is_halted() {
+    let mut instance = backwards();
+    instance.tick(&mut 2, ms(0)).unwrap();
+    assert_eq!(instance.running().map(|node| node.name()).collect::<Vec<_>>(), ["Backwards", "Sleep"]);
+    instance.halt(&mut 2).unwrap();
+    instance.tick(&mut 2, ms(5)).unwrap();
+    assert_eq!(instance.tick(&mut 2, ms(15)).unwrap(), Answer::Success);
+    assert_eq!(instance.get("log"), Ok("chca".to_owned()));
+}
+
+#[test]
+fn asking_for_a_child_that_is_not_there_is_an_error() {
+    assert!(backwards().tick(&mut 3, ms(0)).unwrap_err().to_string().contains("has 3 children"));
+}
+
+#[test]
+fn a_registered_node_wins_over_a_built_in() {
+    let mut nodes = Registry::new();
+    nodes.condition("Sleep", |_: &mut ()| false);
+    assert_eq!(nodes.parse("<Sleep/>").unwrap().instance().tick(&mut (), ms(0)).unwrap(), Answer::Failure);
+}

@@ -1,0 +1,44 @@
+//! One binary for all tests of the libraries, since each binary takes seconds to link.
+
+mod cases;
+mod conformance;
+mod custom_nodes;
+mod describing;
+mod errors;
+mod invariants;
+mod load_errors;
+mod ports;
+mod preemption;
+mod random_trees;
+mod runner;
+mod scenarios;
+mod scripts;
+
+use std::time::Duration;
+
+use tickwood::Project;
+
+fn ms(count: u64) -> Duration {
+    Duration::from_millis(count)
+}
+
+fn project(xml: &str) -> Project {
+    let mut project = Project::new();
+    project.add_xml("test.xml", xml).unwrap();
+    project
+}
+
+/// The same cases on every run, so that a failure can be repeated.
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(20),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+#[test]
+fn misuse_of_the_derives_gives_readable_errors() {
+    trybuild::TestCases::new().compile_fail("misuse/*.rs");
+}
