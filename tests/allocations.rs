@@ -52,8 +52,7 @@ fn allocations(tree: &Tree<()>) -> u64 {
 #[test]
 fn the_benchmark_trees_allocate_nothing() {
     for name in ["wide", "deep", "guarded", "mission", "scripted", "ports"] {
-        let path = format!("{}/../crates/tickwood-bench/trees/{name}.xml", env!("CARGO_MANIFEST_DIR"));
-        assert_eq!(allocations(&nodes().load(path).unwrap()), 0, "{name}");
+        assert_eq!(allocations(&nodes().load(benchmark_tree(name)).unwrap()), 0, "{name}");
     }
 }
 
@@ -72,4 +71,17 @@ fn other_nodes_allocate_nothing() {
     ] {
         assert_eq!(allocations(&nodes().parse(xml).unwrap()), 0, "{xml}");
     }
+}
+
+#[test]
+fn a_mission_instance_takes_at_most_256_bytes() {
+    let mut nodes = nodes();
+    nodes.action("Step", |()| Answer::Running);
+    let tree = nodes.load(benchmark_tree("mission")).unwrap();
+    let heap = allocation_counter::measure(|| _ = tree.instance().tick(&mut (), Duration::ZERO)).bytes_total;
+    assert!(heap as usize + size_of_val(&tree.instance()) <= 256, "{heap} bytes are on the heap");
+}
+
+fn benchmark_tree(name: &str) -> String {
+    format!("{}/../crates/tickwood-bench/trees/{name}.xml", env!("CARGO_MANIFEST_DIR"))
 }

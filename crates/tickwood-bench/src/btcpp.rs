@@ -32,15 +32,10 @@ pub(crate) struct Process {
 }
 
 impl Process {
-    /// `None` if BehaviorTree.CPP cannot load the tree.
-    pub(crate) fn start(driver: &Path, tree: &Path) -> Option<Self> {
-        let mut child = Command::new(driver)
-            .arg(tree)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null())
-            .spawn()
-            .ok()?;
+    /// `None` if the driver cannot load the tree.
+    pub(crate) fn start(driver: &mut Command) -> Option<Self> {
+        let mut child =
+            driver.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
         let output = BufReader::new(child.stdout.take()?);
         let mut process = Self { child, output, load_time: Duration::ZERO };
         process.load_time = Duration::from_nanos(*process.numbers().first()?);
@@ -73,6 +68,7 @@ impl Drop for Process {
 
 /// `None` for the crowd, which would take a gigabyte.
 pub(crate) fn job(driver: &Path, workload: Workload) -> Option<Job> {
-    let mut process = Process::start(driver, &workload.path()).filter(|_| workload.instances == 1)?;
+    let mut process =
+        Process::start(Command::new(driver).arg(workload.path())).filter(|_| workload.instances == 1)?;
     Some(workload.job(move |ticks| process.tick(ticks)))
 }

@@ -1,31 +1,81 @@
 //! Times Tickwood beside its peers. `docs/performance.md` has the method and the figures.
 
 mod bonsai;
+mod breadth;
 mod btcpp;
+mod chart;
+mod costs;
+mod generated;
+mod leaves;
+mod scale;
 mod table;
 mod timing;
 mod workloads;
 
-use clap::Parser;
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+use workloads::WORKLOADS;
 
 /// Times Tickwood beside bonsai-bt, and beside a BehaviorTree.CPP that CMAKE_PREFIX_PATH leads to.
 #[derive(Parser)]
 struct Arguments {
+    #[command(subcommand)]
+    other: Option<Other>,
     /// Print one object a line
     #[arg(long)]
     json: bool,
-    /// Only tick this workload 10,000 cycles, for a profiler
-    #[arg(long, value_name = "WORKLOAD", value_parser = workloads::WORKLOADS.map(|workload| workload.name))]
-    profile: Option<String>,
+    /// Also draw the table as an SVG file
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
 }
 
-fn main() {
+#[derive(Subcommand)]
+enum Other {
+    /// Depth, instances, observers, snapshots and the slowest ticks
+    Costs,
+    /// Loading large trees, and a crowd of a million
+    Scale,
+    /// Every kind of node, and random trees
+    Breadth {
+        /// Only the rows with this in their names
+        #[arg(default_value = "")]
+        rows: String,
+    },
+    /// Each kind of leaf, and a custom node
+    Leaves,
+    /// Only tick this workload 10,000 cycles, for a profiler
+    Profile {
+        #[arg(value_parser = WORKLOADS.map(|workload| workload.name))]
+        workload: String,
+    },
+    /// Loads a tree in a process of its own, so that its memory can be measured
+    #[command(hide = true)]
+    Load { tree: PathBuf },
+}
+
+fn main() -> std::io::Result<()> {
     let arguments = Arguments::parse();
-    if let Some(workload) =
-        workloads::WORKLOADS.iter().find(|workload| Some(workload.name) == arguments.profile.as_deref())
-    {
-        return println!("{:?}", workload.on_tickwood()(10_000 / workload.instances));
+    match arguments.other {
+        None => {
+            let rows = table::measure(btcpp::driver().as_deref());
+            if arguments.json {
+                table::print_json(&rows)
+            } else {
+                table::print(&rows)
+            }
+            return arguments.chart.map_or(Ok(()), |path| std::fs::write(path, chart::draw(&rows)));
+        }
+        Some(Other::Costs) => costs::print(),
+        Some(Other::Scale) => scale::print(btcpp::driver().as_deref()),
+        Some(Other::Breadth { rows }) => breadth::print(btcpp::driver().as_deref(), &rows),
+        Some(Other::Leaves) => leaves::print(),
+        Some(Other::Profile { workload: name }) => {
+            for workload in WORKLOADS.iter().filter(|workload| workload.name == name) {
+                println!("{:?}", workload.on_tickwood()(10_000 / workload.instances));
+            }
+        }
+        Some(Other::Load { tree }) => scale::load_and_wait(&tree),
     }
-    let rows = table::measure(btcpp::driver().as_deref());
-    if arguments.json { table::print_json(&rows) } else { table::print(&rows) }
+    Ok(())
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tickwood::{Answer, Crowd, Input, Observer, Output, Ports, Registry, Tree};
 
-use crate::timing::{Job, timed};
+use crate::timing::{Job, repeating, timed};
 
 /// Every leaf adds one to this.
 pub(crate) type Calls = u64;
@@ -18,7 +18,7 @@ pub(crate) struct Workload {
     file: &'static str,
     pub(crate) instances: u64,
     pub(crate) ticks: u64,
-    calls: u64,
+    pub(crate) calls: u64,
 }
 
 const fn single(name: &'static str, ticks: u64, calls: u64) -> Workload {
@@ -61,6 +61,20 @@ pub(crate) fn registry() -> Registry<Calls> {
         Ok(counted(calls, add.sum.with(add.a.get(call)? + add.b.get(call)?)))
     });
     nodes
+}
+
+/// A job of single ticks.
+pub(crate) fn ticking(tree: Tree<Calls>) -> Job {
+    let mut instance = tree.instance();
+    repeating(move || _ = instance.tick(&mut 0, Duration::ZERO).expect("no leaf fails"))
+}
+
+/// A job of whole runs.
+pub(crate) fn running(tree: Tree<()>) -> Job {
+    let mut instance = tree.instance();
+    repeating(
+        move || while instance.tick(&mut (), Duration::ZERO).expect("no leaf fails") == Answer::Running {},
+    )
 }
 
 impl Workload {

@@ -43,36 +43,54 @@ fn own_words<'a, C, K: Control<C>>(node: &'a mut Node<'_, C>) -> &'a mut [u64] {
     &mut node.call.state.words[start..start + usize::from(K::TIMED) + K::Memory::WORDS]
 }
 
+/// Only the step crosses the edge of `catch_panic`, since what does is copied through the stack.
 #[inline(always)]
 fn with_memory<C, K: Control<C>>(
     node: &mut Node<'_, C>,
     decide: impl FnOnce(&mut K::Memory, &mut Node<'_, C>) -> Outcome<Step>,
 ) -> Outcome<Step> {
-    let mut memory = K::Memory::load(&own_words::<C, K>(node)[usize::from(K::TIMED)..]);
-    let step = catch_panic(|| decide(&mut memory, node))
-        .flatten()
-        .or_else(|fault| node.fail_with(fault).map(Step::blaming));
-    let forgets = match step {
-        Ok(Step(Then::Finish { answer: Answer::Skipped, .. })) => K::KEEP != Keep::UntilReset,
-        Ok(Step(Then::Finish { .. })) => K::KEEP == Keep::WhileRunning,
-        _ => false,
-    };
-    let words = own_words::<C, K>(node);
-    if forgets {
-        words.fill(0);
-    } else {
-        memory.store(&mut words[usize::from(K::TIMED)..]);
-    }
-    step
+    let mut step = Step::yield_now();
+    catch_panic(
+        #[inline(always)]
+        || {
+            let mut memory = K::Memory::load(&own_words::<C, K>(node)[usize::from(K::TIMED)..]);
+            step = match decide(&mut memory, node) {
+                Ok(step) => step,
+                Err(fault) => Step::blaming(node.fail_with(fault)?),
+            };
+            let forgets = match step.0 {
+                Then::Finish { answer: Answer::Skipped, .. } => K::KEEP != Keep::UntilReset,
+                Then::Finish { .. } => K::KEEP == Keep::WhileRunning,
+                _ => false,
+            };
+            let words = own_words::<C, K>(node);
+            if forgets {
+                words.fill(0);
+            } else {
+                memory.store(&mut words[usize::from(K::TIMED)..]);
+            }
+            Ok(())
+        },
+    )
+    .flatten()
+    .map(|()| step)
 }
 
 impl<C, K: Control<C>> AnyControl<C> for K {
     fn enter(&self, node: &mut Node<'_, C>) -> Outcome<Step> {
-        with_memory::<C, K>(node, |memory, node| self.enter(memory, node))
+        with_memory::<C, K>(
+            node,
+            #[inline(always)]
+            |memory, node| self.enter(memory, node),
+        )
     }
 
     fn answered(&self, node: &mut Node<'_, C>, child: usize, answer: Answer) -> Outcome<Step> {
-        with_memory::<C, K>(node, |memory, node| self.answered(memory, node, child, answer))
+        with_memory::<C, K>(
+            node,
+            #[inline(always)]
+            |memory, node| self.answered(memory, node, child, answer),
+        )
     }
 
     fn halt(&self, node: &mut Node<'_, C>) -> Outcome<Option<usize>> {

@@ -16,6 +16,7 @@ pub struct Step(pub(crate) Then);
 
 /// The common steps are variants of their own, so that the driver's code for them is short.
 #[derive(Clone, Debug)]
+#[repr(u64)]
 pub(crate) enum Then {
     Tick(usize),
     TickAlone(usize),

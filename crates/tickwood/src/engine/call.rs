@@ -84,7 +84,8 @@ impl<'a> Call<'a> {
 
     #[inline(always)]
     pub(crate) fn for_node<'b>(&'b mut self, shape: &'b Shape) -> Call<'b> {
-        Call { shape, state: self.state, ..*self }
+        // Copying `is_starting` with its neighbour, just after a store to it, stalls the processor.
+        Call { shape, state: self.state, is_starting: false, ..*self }
     }
 
     #[inline(always)]

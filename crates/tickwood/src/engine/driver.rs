@@ -215,8 +215,13 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
             }
             self.report_writes(Writer::Node, id);
         }
+        // By far the commonest step is spared the jump table.
+        if let Ok(Step(Then::Tick(index))) = step
+            && self.may_tick(index, heard)
+        {
+            return Continue(index);
+        }
         match step {
-            Ok(Step(Then::Tick(index))) if self.may_tick(index, heard) => return Continue(index),
             Ok(Step(Then::TickAlone(index))) => {
                 self.clear_others(op, children, index)?;
                 if self.may_tick(index, heard) {

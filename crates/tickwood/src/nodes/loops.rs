@@ -74,7 +74,7 @@ impl<C> Control<C> for Again {
 pub(super) struct Loop<T> {
     queue: Input<Value>,
     /// The items of a literal, parsed at load.
-    literal: Option<Value>,
+    literal: Vec<Value>,
     value: Output<Value>,
     if_empty: Input<Answer>,
     /// A private entry, with the text or list as it was when the run began.
@@ -99,10 +99,8 @@ impl<T: Data> Ports for Loop<T> {
             (<Input<Value> as Port>::bind(binder, 0), Port::bind(binder, 1), Port::bind(binder, 2));
         let queue = queue?;
         let literal = match queue.literal().and_then(Value::as_text) {
-            Some(text) => Some(Value::new(
-                binder.parse::<Vec<T>>(0, text)?.into_iter().map(Value::new).collect::<Vec<_>>(),
-            )),
-            None => None,
+            Some(text) => binder.parse::<Vec<T>>(0, text)?.into_iter().map(Value::new).collect(),
+            None => Vec::new(),
         };
         Some(Self {
             queue,
@@ -117,22 +115,17 @@ impl<T: Data> Ports for Loop<T> {
 
 impl<T: Data> Loop<T> {
     /// `cursor` is an index into a list, or an offset into a text.
-    fn pop(&self, call: &mut Call<'_>, cursor: &mut usize) -> Outcome<Option<Value>> {
+    fn pop(&self, entry: EntryId, call: &mut Call<'_>, cursor: &mut usize) -> Outcome<Option<Value>> {
         let (vocabulary, item_type) = (&call.outline.vocabulary, DataType::of::<T>());
-        if let Some(entry) = self.queue.entry() {
-            if let Some(Value::Object(queue)) = call.entry_slot(entry)
-                && queue.is_queue()
-            {
-                return Ok(queue
-                    .pop_front()
-                    .map(|item| vocabulary.convert(&item, &item_type))
-                    .transpose()?);
-            }
-            if call.entry_slot(self.copy).is_none() {
-                *call.entry_slot(self.copy) = call.entry(entry).cloned();
-            }
+        if let Some(Value::Object(queue)) = call.entry_slot(entry)
+            && queue.is_queue()
+        {
+            return Ok(queue.pop_front().map(|item| vocabulary.convert(&item, &item_type)).transpose()?);
         }
-        let item = match self.literal.as_ref().or(call.entry(self.copy)) {
+        if call.entry_slot(self.copy).is_none() {
+            *call.entry_slot(self.copy) = call.entry(entry).cloned();
+        }
+        let item = match call.entry(self.copy) {
             None => None,
             Some(items) if let Some(text) = items.as_text() => {
                 let item = text.get(*cursor..).and_then(|rest| rest.split_terminator(';').next());
@@ -161,7 +154,11 @@ impl<C, T: Data> Control<C> for Loop<T> {
             (*cursor, *node.entry_slot(self.copy)) = (0, None);
         }
         if node.child(0) != Status::Running {
-            let Some(item) = self.pop(node, cursor)? else {
+            let item = match self.queue.entry() {
+                Some(entry) => self.pop(entry, node, cursor)?,
+                None => self.literal.get(*cursor).cloned().inspect(|_| *cursor += 1),
+            };
+            let Some(item) = item else {
                 return Ok(Step::answer(self.if_empty.get(node)?));
             };
             self.value.set(node, item);
