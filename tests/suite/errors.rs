@@ -63,12 +63,15 @@ fn an_observer_that_panics_still_lets_the_tree_halt() {
 
 #[test]
 fn a_failure_names_the_node_that_caused_it() {
-    const LOCKED: &str = "door failed: the door is locked";
+    const LOCKED: &str = "door (line 1) failed: the door is locked";
     let open = r#"<Open name="door"/>"#;
     assert_eq!(failure(&format!("<Sequence><AlwaysSuccess/>{open}</Sequence>")), LOCKED);
     assert_eq!(failure(&format!("<Fallback><AlwaysFailure/>{open}</Fallback>")), LOCKED);
     assert_eq!(failure(&format!(r#"<TryCatch>{open}<Sleep msec="2"/></TryCatch>"#)), LOCKED);
     assert_eq!(failure(&format!(r#"<ParallelAll>{open}<Sleep msec="2"/></ParallelAll>"#)), LOCKED);
-    assert_eq!(failure(r#"<Timeout msec="2"><Busy/></Timeout>"#), "Timeout::1 failed");
-    assert_eq!(failure("<Inverter><AlwaysSuccess/></Inverter>"), "Inverter::1 failed");
+    assert_eq!(
+        failure(r#"<Timeout msec="2"><Busy/></Timeout>"#),
+        "Timeout::1 (line 1) failed: its child did not finish in time"
+    );
+    assert_eq!(failure("<Inverter><AlwaysSuccess/></Inverter>"), "Inverter::1 (line 1) failed");
 }

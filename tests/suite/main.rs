@@ -1,10 +1,13 @@
 //! One binary for all tests of the libraries, since each binary takes seconds to link.
 
+mod brute_force;
 mod cases;
+mod check;
 mod conformance;
 mod custom_nodes;
 mod describing;
 mod errors;
+mod explore;
 mod invariants;
 mod load_errors;
 mod ports;
@@ -34,10 +37,12 @@ fn seeded(cases: u32) -> proptest::test_runner::Config {
         cases,
         rng_seed: proptest::test_runner::RngSeed::Fixed(20),
         failure_persistence: None,
+        max_global_rejects: 100_000,
         ..Default::default()
     }
 }
 
+#[rustversion::attr(not(stable(1.95)), ignore = "the wording of errors differs between compilers")]
 #[test]
 fn misuse_of_the_derives_gives_readable_errors() {
     trybuild::TestCases::new().compile_fail("misuse/*.rs");

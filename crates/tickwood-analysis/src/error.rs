@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use tickwood::outline::{NodeId, Outline};
 use tickwood::{EntryError, LoadError, TickError};
 
 /// Why there is no result.
@@ -13,6 +14,8 @@ pub enum Error {
     Tick(TickError),
     /// A scenario or a request is wrong.
     Input(String),
+    /// A search ran out of its budget, or cannot stand for all values of an entry. Nothing is proved.
+    Inconclusive(String),
 }
 
 impl From<LoadError> for Error {
@@ -38,7 +41,7 @@ impl fmt::Display for Error {
         match self {
             Self::Load(error) => error.fmt(f),
             Self::Tick(error) => error.fmt(f),
-            Self::Input(message) => f.write_str(message),
+            Self::Input(message) | Self::Inconclusive(message) => f.write_str(message),
         }
     }
 }
@@ -55,4 +58,14 @@ impl std::error::Error for Error {}
 /// "; did you mean ...?", or nothing.
 pub(crate) fn hint<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     tickwood::nearest(word, candidates).map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default()
+}
+
+/// The nodes with that `#number`, name or type. There must be some.
+pub(crate) fn select(outline: &Outline, key: &str) -> Result<Vec<NodeId>, Error> {
+    let nodes: Vec<_> = outline.select(key).iter().map(|node| node.id()).collect();
+    if nodes.is_empty() {
+        let hint = hint(key, outline.nodes().flat_map(|node| [node.name(), node.type_name()]));
+        return Err(Error::Input(format!("the tree has no node `{key}`{hint}")));
+    }
+    Ok(nodes)
 }

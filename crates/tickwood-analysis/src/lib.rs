@@ -18,12 +18,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod check;
 mod error;
+pub mod explore;
+mod files;
 pub mod json;
 mod narrate;
 mod scenario;
 pub mod show;
 mod simulation;
+pub mod testing;
 mod trace;
 
 pub use error::Error;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tickwood::outline::{EntryId, NodeId, Outline};
 use tickwood::{Answer, Instance, Observer, Project, Registry, Value};
 
-use crate::error::hint;
+use crate::error::{hint, select};
 use crate::json::Json;
 use crate::scenario::compile;
 use crate::{Error, Event, Scenario, Tick, Trace};
@@ -39,12 +39,13 @@ impl<C: 'static> Simulation<C> {
         project: &Project,
         tree: Option<&str>,
     ) -> Result<Self, Error> {
+        let scenario = scenario.variant(nodes, project, tree)?;
         let first = Event { set: scenario.blackboard.clone(), ..Event::before(std::num::NonZeroU64::MIN) };
         let events = || std::iter::once(&first).chain(&scenario.events);
         let mut project = project.clone();
         let keys = events().flat_map(|event| event.set.keys());
         keys.filter(|key| !key.contains('/')).for_each(|key| _ = project.declare_entry(key));
-        let (tree, casting) = compile(scenario, nodes, &project, tree)?;
+        let (tree, casting) = compile(&scenario, nodes, &project, tree)?;
         let outline = tree.outline();
 
         let mut notes = Vec::new();
@@ -114,7 +115,7 @@ impl<C: 'static> Simulation<C> {
         let due = self.events.iter().skip(self.events.partition_point(|event| event.before_tick <= done));
         for event in due.take_while(|event| event.before_tick == done + 1) {
             event.set.iter().try_for_each(|(entry, value)| self.instance.set(*entry, value.clone()))?;
-            event.expire.iter().for_each(|&node| _ = self.instance.expire_timer(node));
+            event.expire.iter().for_each(|&node| _ = self.instance.set_deadline(node, Duration::ZERO));
             if event.halt {
                 self.instance.halt_observed(world, observers)?;
             }
@@ -123,7 +124,12 @@ impl<C: 'static> Simulation<C> {
         let now =
             now.map_err(|_| Error::Input("virtual time cannot pass 584 years; shorten `period_ms`".into()))?;
         self.instance.tick_observed(world, now, observers)?;
-        Ok(self.trace.of(&self.instance))
+        Ok(self.last_tick())
+    }
+
+    /// The last tick, even if it ended in an error.
+    pub(crate) fn last_tick(&self) -> Tick<'_, C> {
+        self.trace.of(&self.instance)
     }
 
     /// Ticks until the run [is over](Self::is_over), and gives the last answer.
@@ -140,20 +146,7 @@ impl<C: 'static> Simulation<C> {
 fn resolve(event: &Event, outline: &Outline) -> Result<Change, Error> {
     let mut expire = Vec::new();
     for key in &event.expire {
-        let before = expire.len();
-        match key.strip_prefix('#').and_then(|number| number.parse().ok()) {
-            Some(number) => expire.extend(outline.numbered(number).map(|node| node.id())),
-            None => expire.extend(
-                outline
-                    .nodes()
-                    .filter(|node| node.name() == key || node.type_name() == key)
-                    .map(|node| node.id()),
-            ),
-        }
-        if expire.len() == before {
-            let hint = hint(key, outline.nodes().map(|node| node.name()));
-            return Err(Error::Input(format!("`expire` names `{key}`, which the tree does not have{hint}")));
-        }
+        expire.extend(select(outline, key)?);
     }
     Ok(Change {
         before_tick: event.before_tick.get(),
@@ -167,15 +160,16 @@ pub(crate) fn entries(
     values: &BTreeMap<String, Json>,
     outline: &Outline,
 ) -> Result<Vec<(EntryId, Value)>, Error> {
-    let find = |path: &str| {
-        let in_subtree =
-            || outline.entries().find(|entry| path.ends_with(entry.key()) && entry.path() == path);
-        outline
-            .main_entry(path)
-            .or_else(in_subtree)
-            .ok_or_else(|| Error::Input(format!("the tree has no entry `{path}`")))
-    };
-    values.iter().map(|(path, value)| Ok((find(path)?.id(), value.0.clone()))).collect()
+    values.iter().map(|(path, value)| Ok((find_entry(outline, path)?, value.0.clone()))).collect()
+}
+
+/// `path` is a key of the main tree, or a subtree's, such as `Door::3/tries`.
+pub(crate) fn find_entry(outline: &Outline, path: &str) -> Result<EntryId, Error> {
+    let in_subtree = || outline.entries().find(|entry| path.ends_with(entry.key()) && entry.path() == path);
+    outline.main_entry(path).or_else(in_subtree).map(|entry| entry.id()).ok_or_else(|| {
+        let hint = hint(path, outline.main_entries().map(|entry| entry.key()));
+        Error::Input(format!("the tree has no entry `{path}`{hint}"))
+    })
 }
 
 /// Entries that only the scenario names, when the tree has one with a similar key.

@@ -19,6 +19,8 @@ pub struct Trace {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Happening {
     Called(NodeId, LeafCall),
+    /// A node left IDLE.
+    Started(NodeId),
     Answered(NodeId, Answer),
     Halted(NodeId),
     /// A finished node was cleared, and had held this.
@@ -55,6 +57,8 @@ impl Observer for Trace {
     fn status_changed(&mut self, node: NodeRef<'_>, from: Status, to: Status) {
         if from.is_finished() && to == Status::Idle {
             self.events.push(Happening::Cleared(node.id(), from));
+        } else if from == Status::Idle {
+            self.events.push(Happening::Started(node.id()));
         }
     }
 

@@ -10,11 +10,23 @@ pub(crate) enum Exit {
     Yes = 0,
     No = 1,
     Error = 2,
+    Inconclusive = 3,
+}
+
+impl Exit {
+    /// A verdict stands even if the reader has gone away, as with `| head`.
+    pub(crate) fn unless_output_failed(self, written: io::Result<()>) -> Result<Self, Problem> {
+        match written {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(self),
+        }
+    }
 }
 
 pub(crate) enum Problem {
     Load(LoadError),
     Output(io::Error),
+    Inconclusive(String),
     Other(String),
 }
 
@@ -26,6 +38,10 @@ impl Problem {
             Self::Output(error) => tell("error", &format!("cannot write the output: {error}")),
             Self::Load(error) => _ = writeln!(anstream::stderr(), "{}", error.render(true)),
             Self::Other(message) => tell("error", &message),
+            Self::Inconclusive(message) => {
+                tell("inconclusive", &message);
+                return Exit::Inconclusive;
+            }
         }
         Exit::Error
     }
@@ -56,6 +72,7 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         match error {
             Error::Load(error) => Self::Load(error),
+            Error::Inconclusive(message) => Self::Inconclusive(message),
             other => Self::Other(other.to_string()),
         }
     }

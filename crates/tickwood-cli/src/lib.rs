@@ -1,9 +1,13 @@
 //! The `tickwood` command: arguments and printing. It is a library so that the Python package can ship it.
 
+mod check;
 mod exit;
+mod output;
 mod run;
 mod show;
 mod source;
+mod test;
+mod verify;
 
 use std::ffi::OsString;
 use std::io::{BufWriter, Write};
@@ -26,6 +30,11 @@ struct Arguments {
 enum Command {
     Run(run::Run),
     Show(show::Show),
+    Check(check::Check),
+    Explain(check::Explain),
+    Test(test::Test),
+    Verify(verify::Verify),
+    Compare(verify::Compare),
 }
 
 /// Standard output. Colours are stripped unless it is a terminal.
@@ -45,7 +54,17 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let result = match command {
         Command::Run(command) => command.execute(&mut out),
         Command::Show(command) => command.execute(&mut out),
+        Command::Check(command) => command.execute(&mut out),
+        Command::Explain(command) => command.execute(&mut out),
+        Command::Test(command) => command.execute(&mut out),
+        Command::Verify(command) => command.execute(&mut out),
+        Command::Compare(command) => command.execute(&mut out),
     };
-    let flushed = out.flush().map_err(Problem::from);
-    result.and_then(|exit| flushed.map(|()| exit)).unwrap_or_else(Problem::report) as u8
+    let flushed = out.flush();
+    result.and_then(|exit| exit.unless_output_failed(flushed)).unwrap_or_else(Problem::report) as u8
+}
+
+/// "1 tick", "2 ticks".
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -5,11 +5,11 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use tickwood::{Answer, Registry, Value};
+use tickwood::{Answer, Registry};
 use tickwood_analysis::{Narrator, Scenario, Simulation, Tick};
 
 use crate::exit::tell;
-use crate::source::{Source, pair};
+use crate::source::{Source, pair, typed};
 use crate::{Exit, Out, Problem};
 
 /// Ticks a tree on virtual time, with scripted leaves
@@ -81,12 +81,6 @@ impl Run {
         scenario.period_ms = self.period_ms.or(scenario.period_ms);
         Ok(scenario)
     }
-}
-
-/// Quotes keep text from being read as a number.
-fn typed(text: &str) -> Value {
-    let unquoted = ['\'', '"'].into_iter().find_map(|mark| text.strip_prefix(mark)?.strip_suffix(mark));
-    unquoted.map_or_else(|| Value::guess(text), |text| Value::new(text.to_owned()))
 }
 
 fn play(simulation: &mut Simulation<()>, printer: &mut Printer<'_>) -> Result<(), Problem> {

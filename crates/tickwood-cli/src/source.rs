@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use tickwood::outline::Outline;
-use tickwood::{Format, LoadError, Project, Registry};
+use tickwood::{Format, LoadError, Project, Registry, Value};
 
 #[derive(Args)]
 pub(crate) struct Source {
@@ -74,4 +74,10 @@ impl Source {
 pub(crate) fn pair(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
     Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+/// Quotes keep text from being read as a number.
+pub(crate) fn typed(text: &str) -> Value {
+    let unquoted = ['\'', '"'].into_iter().find_map(|mark| text.strip_prefix(mark)?.strip_suffix(mark));
+    unquoted.map_or_else(|| Value::guess(text), |text| Value::new(text.to_owned()))
 }

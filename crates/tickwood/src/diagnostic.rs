@@ -10,7 +10,7 @@ use crate::prelude::*;
 use crate::suggest::{nearest, quote};
 
 /// How much a [`Diagnostic`] matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Severity {
     /// Worth a look, but often meant.
     Hint,
@@ -18,6 +18,17 @@ pub enum Severity {
     Warning,
     /// The tree cannot work.
     Error,
+}
+
+impl Severity {
+    /// The name in small letters.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hint => "hint",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
 }
 
 /// One problem, with its place in a file and a likely fix.

@@ -90,10 +90,10 @@ pub use diagnostic::{Diagnostic, LoadError, Severity};
 pub use engine::Call;
 pub use error::{EntryError, TickError};
 pub use fault::{Fault, Outcome, fail};
-pub use instance::{Failure, Instance, Key, KeyFor, Mark, Pause, Stepped};
+pub use instance::{Failure, Instance, Key, KeyFor, stepping};
 #[cfg(feature = "std")]
 pub use leaves::blocking;
-pub use leaves::{Action, Cancel, Reply};
+pub use leaves::{Action, Cancel, Reply, Verdict};
 pub use observer::Observer;
 pub use ports::{InOut, Input, Output, Ports, Setting};
 pub use registry::{Registered, Registry};
@@ -102,7 +102,7 @@ pub use runner::Runner;
 #[cfg(feature = "std")]
 pub use snapshot::{Snapshot, SnapshotError};
 pub use status::{Answer, Status};
-pub use suggest::{Printable, nearest};
+pub use suggest::{Printable, distance, nearest, quote};
 /// Makes each field of a struct a port. See [the trait](trait@Ports) for an example.
 ///
 /// A field's doc comment describes its port. `#[port(default = 0.5)]` gives it a default, as a number, a

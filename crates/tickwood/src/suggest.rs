@@ -14,7 +14,7 @@ pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 }
 
 /// Edits between two names. Case and underscores cost nothing.
-pub(crate) fn distance(a: &str, b: &str) -> usize {
+pub fn distance(a: &str, b: &str) -> usize {
     // No name is this long, and the edit distance is quadratic.
     if a.len().max(b.len()) > 200 {
         return usize::MAX;
@@ -27,7 +27,7 @@ pub(crate) fn distance(a: &str, b: &str) -> usize {
 }
 
 /// `text` in backticks, cut short and with control characters made visible.
-pub(crate) fn quote(text: &str) -> String {
+pub fn quote(text: &str) -> String {
     const LONGEST: usize = 80;
     let cut = text.char_indices().nth(LONGEST).map_or(text.len(), |(at, _)| at);
     format!("`{}{}`", Printable(&text[..cut]), if cut < text.len() { "..." } else { "" })

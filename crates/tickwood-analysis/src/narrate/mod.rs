@@ -36,6 +36,7 @@ fn painted(answer: Answer) -> String {
 /// Identical ticks in a row are told once, and a tick like an earlier one refers to that one.
 #[derive(Default)]
 pub struct Narrator {
+    is_untimed: bool,
     stretch: Option<Stretch>,
     /// The first tick with each story, by the story's hash.
     told: HashMap<u64, u64>,
@@ -56,6 +57,11 @@ struct Stretch {
 }
 
 impl Narrator {
+    /// For runs in which time stands still.
+    pub(crate) fn untimed() -> Self {
+        Self { is_untimed: true, ..Self::default() }
+    }
+
     /// Adds a tick. It is written once a different one follows, or at [`Self::finish`].
     pub fn tell<C: 'static>(&mut self, tick: &Tick<'_, C>, out: &mut impl Write) -> io::Result<()> {
         let (moment, answer) = ((tick.instance.ticks(), tick.instance.now()), tick.answer());
@@ -95,6 +101,8 @@ impl Narrator {
             return Ok(());
         };
         let when = match first.0 == last.0 {
+            true if self.is_untimed => format!("tick {}", first.0),
+            false if self.is_untimed => format!("ticks {}-{}, each", first.0, last.0),
             true => format!("tick {} at {}", first.0, time(first.1)),
             false => format!("ticks {}-{} at {} to {}, each", first.0, last.0, time(first.1), time(last.1)),
         };

@@ -56,7 +56,7 @@ pub(super) fn tell<C: 'static>(tick: &Tick<'_, C>) -> String {
             Happening::TreeHalted => {
                 text = format!("  {}\n", paint(DIM, "the tree was halted before this tick"))
             }
-            Happening::Called(..) | Happening::Written(_) => {}
+            Happening::Called(..) | Happening::Started(_) | Happening::Written(_) => {}
         }
     }
     mark_passed_over(&mut parts, tick.instance);

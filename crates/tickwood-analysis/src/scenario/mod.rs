@@ -3,21 +3,24 @@
 mod answers;
 mod scripted;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use answers::Answers;
-pub(crate) use scripted::compile;
+pub(crate) use scripted::{add_stand_ins, compile};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use tickwood::outline::Outline;
 use tickwood::{Data, Project, Registry, Value};
 
 use crate::json::Json;
+use crate::testing::Expect;
 use crate::{Error, Simulation};
 
 /// What the world does during a simulated run. `docs/scenarios.md` describes the file format.
@@ -43,10 +46,28 @@ pub struct Scenario {
     /// What happens between ticks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub events: Vec<Event>,
+    /// For a [test](crate::testing), the tree's file, relative to the scenario's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tree: Option<PathBuf>,
+    /// For a test, the tree in that file, if not the main one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tree_id: Option<String>,
+    /// For a test, other files whose trees it calls.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub with: Vec<PathBuf>,
+    /// For a test, files of models.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<PathBuf>,
+    /// For a test, what must be true of the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub expect: Option<Expect>,
+    /// Scenarios that take this one's place, by the fingerprint of the tree. `compare` writes these.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "without_repeats")]
+    pub for_tree: BTreeMap<String, Scenario>,
 }
 
 /// Something that the host does between two ticks: it sets entries, then ends timers, then halts.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Event {
@@ -78,8 +99,11 @@ pub struct LeafScript {
     /// What it answers.
     pub answers: Answers,
     /// Values for its ports, written each time that it finishes.
-    #[serde(deserialize_with = "without_repeats")]
+    #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "without_repeats")]
     pub outputs: BTreeMap<String, Json>,
+    /// More values for its ports: the first table is written with the first letter, and so on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub outputs_by_call: Vec<BTreeMap<String, Json>>,
 }
 
 impl Scenario {
@@ -153,6 +177,33 @@ impl Scenario {
         Simulation::new(self, nodes, project, tree)
     }
 
+    pub(crate) fn tree_key(outline: &Outline) -> String {
+        format!("{:016x}", outline.fingerprint())
+    }
+
+    pub(crate) fn variant<C: 'static>(
+        &self,
+        nodes: &Registry<C>,
+        project: &Project,
+        tree: Option<&str>,
+    ) -> Result<Cow<'_, Self>, Error> {
+        if self.for_tree.is_empty() {
+            return Ok(Cow::Borrowed(self));
+        }
+        let variant = self.for_tree.get(&Self::tree_key(&*nodes.outline(project, tree)?));
+        let variant = variant.ok_or_else(|| Error::Input("the scenario is for other trees".into()))?;
+        if !(self.leaves.is_empty() && self.blackboard.is_empty() && self.events.is_empty()) {
+            return Err(Error::Input(
+                "a scenario with `for_tree` cannot have leaves, entries or events of its own".into(),
+            ));
+        }
+        let mut variant = variant.clone();
+        variant.stand_ins.extend(self.stand_ins.clone());
+        (variant.ticks, variant.period_ms) =
+            (self.ticks.or(variant.ticks), self.period_ms.or(variant.period_ms));
+        Ok(Cow::Owned(variant))
+    }
+
     pub(crate) fn period(&self) -> Result<Duration, Error> {
         milliseconds(self.period_ms.unwrap_or(10.0))
             .ok_or_else(|| Error::Input("`period_ms` must be 0 or more, and under 500 years".into()))
@@ -166,7 +217,7 @@ fn milliseconds(count: f64) -> Option<Duration> {
 
 impl Serialize for LeafScript {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.outputs.is_empty() {
+        if self.outputs.is_empty() && self.outputs_by_call.is_empty() {
             self.answers.serialize(serializer)
         } else {
             Self::serialize(self, serializer)

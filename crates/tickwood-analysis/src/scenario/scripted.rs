@@ -10,6 +10,7 @@ use tickwood::{Action, Answer, Call, InOut, Outcome, Output, Project, Registry, 
 use super::{LeafScript, Scenario};
 use crate::Error;
 use crate::error::hint;
+use crate::json::Json;
 
 type Scripts = BTreeMap<String, Arc<LeafScript>>;
 
@@ -86,8 +87,8 @@ fn check_keys(scripts: &Scripts, outline: &Outline, replaced: &BTreeSet<&str>) -
                 None => format!("the tree has no leaf `{key}`{}", hint(key, names.iter().copied())),
             }));
         }
-        if let Some(port) = script.outputs.keys().find(|port| !ports.contains(&(key.as_str(), port.as_str())))
-        {
+        let mut written = script.outputs_by_call.iter().chain([&script.outputs]).flat_map(BTreeMap::keys);
+        if let Some(port) = written.find(|port| !ports.contains(&(key.as_str(), port.as_str()))) {
             let hint = hint(port, ports.iter().map(|(_, port)| *port));
             return Err(Error::Input(format!(
                 "the leaf `{key}` has no port `{port}` that names an entry{hint}"
@@ -97,11 +98,14 @@ fn check_keys(scripts: &Scripts, outline: &Outline, replaced: &BTreeSet<&str>) -
     Ok(Casting { unscripted_leaves })
 }
 
+type Writes = Vec<(Output<Value>, Value)>;
+
 struct Scripted(Option<Part>);
 
 struct Part {
     script: Arc<LeafScript>,
-    outputs: Vec<(Output<Value>, Value)>,
+    outputs: Writes,
+    outputs_by_call: Vec<Writes>,
     /// The phase in the upper half, and the index of the next letter in the lower.
     place: InOut<i64>,
 }
@@ -118,13 +122,18 @@ impl Scripted {
             )
             .into());
         }
-        let outputs =
-            script.outputs.iter().filter_map(|(port, value)| Some((binder.output(port)?, value.0.clone())));
-        Ok(Self(Some(Part { outputs: outputs.collect(), script, place: binder.storage() })))
+        let mut bind = |values: &BTreeMap<String, Json>| {
+            values.iter().filter_map(|(port, value)| Some((binder.output(port)?, value.0.clone()))).collect()
+        };
+        let (outputs, outputs_by_call) =
+            (bind(&script.outputs), script.outputs_by_call.iter().map(bind).collect());
+        Ok(Self(Some(Part { outputs, outputs_by_call, script, place: binder.storage() })))
     }
 
     fn answer(&self, call: &mut Call<'_>) -> Outcome {
-        let Some(Part { script, outputs, place }) = &self.0 else { return Ok(Answer::Success) };
+        let Some(Part { script, outputs, outputs_by_call, place }) = &self.0 else {
+            return Ok(Answer::Success);
+        };
         let phases = &script.answers.phases;
         let current = phases
             .iter()
@@ -142,12 +151,12 @@ impl Scripted {
             .try_get(call)?
             .filter(|place| place >> 32 == current)
             .map_or(0, |place| place as u32 as usize);
-        let next = next.min(phase.letters.len() - 1);
-        place.set(call, current << 32 | (next as i64 + 1));
-        if phase.letters[next].is_finished() {
-            outputs.iter().for_each(|(port, value)| port.set(call, value.clone()));
-        }
-        Ok(phase.letters[next])
+        let answer = phase.letters[next.min(phase.letters.len() - 1)];
+        place
+            .set(call, current << 32 | (next + 1).min(phase.letters.len().max(outputs_by_call.len())) as i64);
+        let writes = answer.is_finished().then_some(outputs).into_iter().chain(outputs_by_call.get(next));
+        writes.flatten().for_each(|(port, value)| port.set(call, value.clone()));
+        Ok(answer)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `tickwood` command, run as a user runs it.
 
+mod analysis;
 mod manual;
 mod run;
 

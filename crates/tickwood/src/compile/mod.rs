@@ -168,7 +168,6 @@ impl<'p, C: 'static> Compiler<'p, C> {
             id: project.trees[main].id.clone(),
             #[cfg(feature = "std")]
             main,
-            #[cfg(feature = "std")]
             pass_budget: self.registry.pass_budget,
             #[cfg(feature = "std")]
             fingerprint: Default::default(),

@@ -131,7 +131,13 @@ impl<'p, C: 'static> Compiler<'p, C> {
         self.report(element, |problem| {
             let known =
                 registry.names.keys().map(String::as_str).chain(project.tree_ids()).chain(["SubTree"]);
-            let problem = problem(format!("the node {} is not known", quote(name))).suggesting(name, known);
+            let meant = match name {
+                "Retry" => "RetryUntilSuccessful",
+                "Selector" | "Select" => "Fallback",
+                "Invert" | "Not" => "Inverter",
+                _ => name,
+            };
+            let problem = problem(format!("the node {} is not known", quote(name))).suggesting(meant, known);
             match advice {
                 Some(advice) => problem.with_help(advice),
                 None if problem.help().is_empty() => {

@@ -156,6 +156,11 @@ impl<'a> Element<'a> {
         core::iter::successors(inside(self.index + 1), move |child| inside(child.data().end))
     }
 
+    /// This element and all inside it.
+    pub(crate) fn branch(self) -> impl Iterator<Item = Self> {
+        (self.index..self.data().end).map(|index| self.document.element(index))
+    }
+
     /// What the element stands for, and where that is written: `X` for `<X/>` and for `<Action ID="X"/>`.
     pub(crate) fn type_name(self) -> (&'a str, Span) {
         let id = if self.is_long_form() { self.get("ID") } else { None };

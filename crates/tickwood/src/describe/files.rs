@@ -56,6 +56,11 @@ impl Project {
         Ok(self)
     }
 
+    /// The canonical path of every file that has been read, includes too.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.loaded_files.keys().map(PathBuf::as_path)
+    }
+
     /// The same documents as another project had, without following their includes.
     pub(crate) fn of_documents<'a>(
         files: impl Iterator<Item = (&'a str, String, Option<Format>)>,

@@ -85,6 +85,29 @@ impl Project {
         self.trees.iter().enumerate().filter(is_first).map(|(_, tree)| tree.id.as_str())
     }
 
+    /// The IDs that `<SubTree>` elements name, as often as they do.
+    pub fn called_trees(&self) -> impl Iterator<Item = &str> {
+        let bodies = self
+            .trees
+            .iter()
+            .flat_map(|tree| self.documents[tree.document].element(tree.element.unwrap_or(0)).branch());
+        bodies
+            .filter(|element| matches!(element.tag(), "SubTree" | "SubTreePlus"))
+            .filter_map(|call| call.value("ID"))
+    }
+
+    /// Those of [`Self::called_trees`] that the project lacks.
+    pub fn missing_trees(&self) -> impl Iterator<Item = &str> {
+        self.called_trees().filter(|id| self.definitions(id).is_empty())
+    }
+
+    /// Takes another project's models for the types that have none here.
+    pub fn borrow_models(&mut self, other: &Self) -> &mut Self {
+        let models = Arc::make_mut(&mut self.models);
+        other.models.iter().for_each(|(id, model)| _ = models.entry_ref(id).or_insert_with(|| model.clone()));
+        self
+    }
+
     pub(crate) fn definitions(&self, id: &str) -> &[usize] {
         self.by_id.get(id).map_or(&[], Vec::as_slice)
     }

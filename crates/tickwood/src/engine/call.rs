@@ -82,6 +82,16 @@ impl<'a> Call<'a> {
             && (timer::EXPIRED..=now).contains(&self.state.words[self.shape.memory as usize])
     }
 
+    /// What any entry holds. This is for stand-ins in tools; a node of your own has ports.
+    pub fn value(&self, entry: EntryId) -> Option<&Value> {
+        self.state.entries[entry.index()].value.as_ref()
+    }
+
+    /// Writes or unsets any entry, without a check of its type. This too is for stand-ins.
+    pub fn set_value(&mut self, entry: EntryId, value: Option<Value>) {
+        *self.write(entry) = value;
+    }
+
     #[inline(always)]
     pub(crate) fn for_node<'b>(&'b mut self, shape: &'b Shape) -> Call<'b> {
         // Copying `is_starting` with its neighbour, just after a store to it, stalls the processor.
@@ -101,11 +111,11 @@ impl<'a> Call<'a> {
 
     #[cold]
     fn note_unset_read(&self, entry: EntryId) {
-        if let Some(first) = self.state.activity.as_ref().map(|activity| &activity.first_unset_read)
-            && first.load(Ordering::Relaxed) == 0
-            && !self.outline.entry(entry).info().is_private
+        if let Some(activity) = &self.state.activity
+            && activity.first_unset_read.load(Ordering::Relaxed) == 0
+            && activity.tracked.binary_search(&entry).is_ok()
         {
-            first.store(entry.0 + 1, Ordering::Relaxed);
+            activity.first_unset_read.store(entry.0 + 1, Ordering::Relaxed);
         }
     }
 

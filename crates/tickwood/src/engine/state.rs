@@ -51,7 +51,9 @@ pub(crate) struct Activity {
     pub(crate) reasons: HashMap<NodeId, Cow<'static, str>>,
     pub(crate) restarts: HashMap<NodeId, super::Restart>,
     pub(crate) waker: Option<Waker>,
-    /// One more than the index of the first unset entry that was read, or 0.
+    /// Sorted.
+    pub(crate) tracked: Vec<EntryId>,
+    /// One more than the index of the first of `tracked` that was read while unset, or 0.
     pub(crate) first_unset_read: AtomicU32,
 }
 

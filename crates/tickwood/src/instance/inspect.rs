@@ -23,7 +23,7 @@ pub struct Failure<'a> {
 
 impl fmt::Display for Failure<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} failed", Printable(&self.node.path()))?;
+        write!(f, "{} (line {}) failed", Printable(&self.node.path()), self.node.line())?;
         self.reason.map_or(Ok(()), |reason| write!(f, ": {reason}"))
     }
 }

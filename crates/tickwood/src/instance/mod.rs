@@ -2,7 +2,7 @@
 
 mod blackboard;
 mod inspect;
-mod step;
+pub mod stepping;
 
 use core::cell::Cell;
 use core::task::Waker;
@@ -12,7 +12,6 @@ use core::time::Duration;
 pub(crate) use blackboard::admit;
 pub use blackboard::{Key, KeyFor};
 pub use inspect::Failure;
-pub use step::{Mark, Pause, Stepped};
 
 use crate::engine::{Context, Engine, Entry, Runs, State, Stop, Ticked, timer};
 use crate::fault::catch_panic;
@@ -201,11 +200,12 @@ impl<C: 'static> Instance<C> {
         self.state.activity().waker = Some(waker);
     }
 
-    /// Ends a node's timer now, for tests. Says whether it had one going.
-    pub fn expire_timer(&mut self, node: NodeId) -> bool {
+    /// Moves the end of a node's timer, for tests; zero ends it. Says whether the node had one going.
+    pub fn set_deadline(&mut self, node: NodeId, deadline: Duration) -> bool {
         let has_timer = self.deadline(node).is_some();
         if has_timer {
-            self.state.words[self.tree.0.ops[node.index()].shape.memory as usize] = timer::EXPIRED;
+            self.state.words[self.tree.0.ops[node.index()].shape.memory as usize] =
+                timer::ending_at(deadline);
         }
         has_timer
     }

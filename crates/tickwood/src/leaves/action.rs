@@ -38,7 +38,11 @@ use crate::{Answer, Call, Outcome};
 ///     }
 ///
 ///     fn resume(&self, robot: &mut Robot, _: &mut (), call: &mut Call) -> Outcome {
-///         Ok(if robot.position < self.to.get(call)? { Answer::Running } else { Answer::Success })
+///         if robot.position < self.to.get(call)? {
+///             return Ok(Answer::Running);
+///         }
+///         robot.speed = 0.0;
+///         Ok(Answer::Success)
 ///     }
 ///
 ///     fn halt(&self, robot: &mut Robot, _: &mut (), _: &mut Call) -> Outcome<()> {
@@ -79,7 +83,8 @@ pub trait Action<C>: Send + Sync + 'static {
     /// Says how the run is going. It must not block.
     fn resume(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome;
 
-    /// Stops the run. This also follows an error or a panic in any of the methods above.
+    /// Stops the run. This also follows an error or a panic in any of the methods above, but not a SUCCESS or
+    /// a FAILURE: a run that finishes must leave things at rest itself.
     fn halt(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome<()>;
 
     /// Whether a halted run has come to rest. Asked after `halt` and then on each tick; no action issues

@@ -17,7 +17,7 @@ pub(crate) use action::{is_unissued, mark_under_way, stateful};
 pub use cancel::Cancel;
 pub(crate) use closure::leaf_of;
 pub(crate) use future::FutureAction;
-pub use reply::Reply;
+pub use reply::{Reply, Verdict};
 #[cfg(feature = "std")]
 pub use thread::blocking;
 

@@ -15,7 +15,8 @@ use crate::{Answer, Call, Data, Fault, Outcome};
 /// | `Result` | its content; a FAILURE for [`fail`](crate::fail); an error for any other `Err` |
 #[diagnostic::on_unimplemented(
     message = "a leaf cannot return `{Self}`",
-    note = "return `()`, a `bool`, an `Answer`, `output.with(value)`, or a `Result` of one of them"
+    note = "return `()`, a `bool`, an `Answer`, `output.with(value)`, or a `Result` of one of them",
+    note = "an `async` block or function goes to `Registry::future`"
 )]
 pub trait Reply: Sized {
     /// Writes any outputs, and gives the answer.
@@ -89,3 +90,16 @@ impl<R: Reply, E: Into<Fault>> Reply for Result<R, E> {
         self.map_err(Into::into)?.discard()
     }
 }
+
+/// What a condition returns: any [`Reply`] that can say no. A stray `;` must not make a guard always pass.
+#[diagnostic::on_unimplemented(
+    message = "a condition cannot return `{Self}`",
+    note = "return a `bool` or an `Answer`, or a `Result` of one; if the closure ends in `;`, remove that"
+)]
+pub trait Verdict: Reply {}
+
+impl Verdict for bool {}
+impl Verdict for Answer {}
+impl<A: Reply, B: Verdict> Verdict for (A, B) {}
+impl<A: Reply, B: Reply, C: Verdict> Verdict for (A, B, C) {}
+impl<R: Verdict, E: Into<Fault>> Verdict for Result<R, E> {}

@@ -104,7 +104,7 @@ impl Gate for Timeout {
         if is_new && let msec @ 1.. = self.msec.get(call)? {
             call.start_timer(Duration::from_millis(msec));
         }
-        Ok(call.timer_expired().then_some(Answer::Failure))
+        if call.timer_expired() { crate::fail("its child did not finish in time") } else { Ok(None) }
     }
 }
 

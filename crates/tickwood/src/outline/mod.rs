@@ -26,7 +26,6 @@ pub struct Outline {
     /// The index of the main tree among those of `documents`.
     #[cfg(feature = "std")]
     pub(crate) main: usize,
-    #[cfg(feature = "std")]
     pub(crate) pass_budget: u32,
     #[cfg(feature = "std")]
     pub(crate) fingerprint: std::sync::OnceLock<u64>,
@@ -51,6 +50,11 @@ impl Outline {
         &self.id
     }
 
+    /// How many passes and loops one tick may make.
+    pub fn pass_budget(&self) -> u32 {
+        self.pass_budget
+    }
+
     /// The main tree's first node.
     pub fn root(&self) -> NodeRef<'_> {
         self.node(NodeId::ROOT)
@@ -70,6 +74,14 @@ impl Outline {
     /// The node with that [number](NodeRef::number).
     pub fn numbered(&self, number: usize) -> Option<NodeRef<'_>> {
         self.preorder.get(number.checked_sub(1)?).map(|&id| self.node(id))
+    }
+
+    /// The nodes that a user means by `key`: `#` and a number, a name, or a type.
+    pub fn select(&self, key: &str) -> Vec<NodeRef<'_>> {
+        match key.strip_prefix('#').and_then(|number| number.parse().ok()) {
+            Some(number) => self.numbered(number).into_iter().collect(),
+            None => self.nodes().filter(|node| node.name() == key || node.type_name() == key).collect(),
+        }
     }
 
     /// The first node with that [name](NodeRef::name).

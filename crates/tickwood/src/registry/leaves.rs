@@ -4,11 +4,11 @@ use super::{Registered, Registry};
 use crate::leaves::{FutureAction, leaf_of, stateful};
 use crate::outline::NodeKind;
 use crate::prelude::*;
-use crate::{Action, Call, Cancel, Outcome, Ports, Reply};
+use crate::{Action, Call, Cancel, Outcome, Ports, Reply, Verdict};
 
 impl<C: 'static> Registry<C> {
     /// Adds a condition: a question that is asked whenever it is ticked.
-    pub fn condition<R: Reply>(
+    pub fn condition<R: Verdict>(
         &mut self,
         name: &str,
         ask: impl Fn(&mut C) -> R + Send + Sync + 'static,
@@ -31,7 +31,7 @@ impl<C: 'static> Registry<C> {
     /// nodes.parse(r#"<BatteryAbove level="0.2"/>"#)?;
     /// # Ok::<(), tickwood::LoadError>(())
     /// ```
-    pub fn condition_with<P: Ports, R: Reply>(
+    pub fn condition_with<P: Ports, R: Verdict>(
         &mut self,
         name: &str,
         ask: impl Fn(&mut C, &P, &mut Call<'_>) -> Outcome<R> + Send + Sync + 'static,
@@ -58,6 +58,9 @@ impl<C: 'static> Registry<C> {
     }
 
     /// Adds an action that does a bit of work on each tick, and answers RUNNING until it is done.
+    ///
+    /// A `bool` is SUCCESS or FAILURE, never "not yet". A closure that uses `?` names its result, as in
+    /// `|robot| -> Outcome { ... }`.
     ///
     /// A halt just stops the calls. For anything that goes on by itself, use [`Self::stateful`].
     pub fn action<R: Reply>(
@@ -93,7 +96,7 @@ impl<C: 'static> Registry<C> {
     ///
     /// The future is polled inside ticks and must not block. It cannot borrow the world, so clone what it
     /// needs. A halt drops it, unless it keeps the [`Cancel`]; an error that it returns while it is stopping
-    /// is an error of the tree.
+    /// is an error of the tree. Inside async code, use [`Runner::run_async`](crate::Runner::run_async).
     ///
     /// ```
     /// # use tickwood::{Cancel, Registry};

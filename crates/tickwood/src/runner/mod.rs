@@ -144,6 +144,9 @@ impl<C: 'static> Runner<C> {
     }
 
     /// Runs until the tree ends or is stopped, and until halted actions have come to rest.
+    ///
+    /// It blocks. Inside async code that could starve the timers and sockets that actions wait for, so use
+    /// [`Self::run_async`] there.
     pub fn run(&mut self) -> Result<Ending, RunError> {
         loop {
             let woken = self.mailbox.event.listen();

@@ -41,6 +41,11 @@ impl Script {
         self.entries[key.0 as usize]
     }
 
+    /// Every entry that it names.
+    pub fn entries(&self) -> &[EntryId] {
+        &self.entries
+    }
+
     /// Whether some line starts with an operator, and so continues the line before it.
     pub fn has_continued_line(&self) -> bool {
         self.syntax.has_continued_line

@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering;
 
 use super::Instance;
-use crate::engine::Stop;
+use crate::engine::{Kind, Stop};
 use crate::outline::{EntryId, NodeId};
 use crate::prelude::*;
 use crate::{Answer, Observer, Status, TickError, Value};
@@ -22,8 +22,8 @@ pub struct Pause {
 pub enum Stepped {
     /// The observer asked to pause.
     Paused(Pause),
-    /// The tick is over.
-    Ended(Answer),
+    /// The tick is over, with this answer and this much of its budget left.
+    Ended(Answer, u32),
 }
 
 /// All that an instance's future depends on, apart from time and the state inside its actions.
@@ -76,14 +76,20 @@ impl<C: 'static> Instance<C> {
                 None => engine.passes(),
             };
             match (ticked, engine.paused_at) {
-                (Ok(answer), _) => Ok(Stepped::Ended(answer)),
+                (Ok(answer), _) => Ok(Stepped::Ended(answer, engine.budget)),
                 (Err(Stop), Some(node)) => Ok(Stepped::Paused(Pause { node, budget: engine.budget })),
                 (Err(Stop), None) => Err(Stop),
             }
         })
     }
 
-    /// The first entry that the last [step](Self::step) read while it was unset.
+    /// Chooses the entries that [`Self::first_unset_read`] looks at.
+    pub fn track_unset_reads(&mut self, mut entries: Vec<EntryId>) {
+        entries.sort_unstable();
+        self.state.activity().tracked = entries;
+    }
+
+    /// The first tracked entry that the last [step](Self::step) read while it was unset.
     pub fn first_unset_read(&self) -> Option<EntryId> {
         self.state.activity.as_ref()?.first_unset_read.load(Ordering::Relaxed).checked_sub(1).map(EntryId)
     }
@@ -93,16 +99,25 @@ impl<C: 'static> Instance<C> {
         let (program, state) = (&*self.tree.0, &self.state);
         let mut mark = Mark { resume: state.resume, yielded: state.yielded, ..Mark::default() };
         // A node's status matters only while its parent is RUNNING.
-        let mut parents = Vec::new();
-        let mut note = |ids: core::ops::Range<usize>, parents: &mut Vec<usize>| {
-            for id in ids.filter(|&id| self.statuses[id] != Status::Idle) {
-                mark.statuses.push((id as u32, self.statuses[id]));
-                parents.extend((self.statuses[id] == Status::Running).then_some(id));
+        let mut running = Vec::from_iter((self.statuses[0] == Status::Running).then_some(0));
+        while let Some(parent) = running.pop() {
+            mark.statuses.push((parent as u32, Status::Running));
+            let op = &program.ops[parent];
+            // These ask only whether any child has finished, so the first child can stand for all that have.
+            let merges = matches!(
+                op.parts().0,
+                Kind::Sequence | Kind::Fallback | Kind::ReactiveSequence | Kind::ReactiveFallback
+            );
+            let mut has_finished = false;
+            for (id, &status) in op.shape.children().zip(&self.statuses[op.shape.children()]) {
+                match status {
+                    Status::Idle => {}
+                    Status::Running => running.push(id),
+                    _ if merges => has_finished = true,
+                    _ => mark.statuses.push((id as u32, status)),
+                }
             }
-        };
-        note(0..1, &mut parents);
-        while let Some(parent) = parents.pop() {
-            note(program.ops[parent].shape.children(), &mut parents);
+            mark.statuses.extend(has_finished.then_some((op.shape.first_child, Status::Success)));
         }
         mark.words.extend((0..).zip(state.words.iter().copied()).filter(|(_, word)| *word != 0));
 

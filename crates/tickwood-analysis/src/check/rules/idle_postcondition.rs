@@ -1,0 +1,41 @@
+use tickwood::Severity;
+use tickwood::script::Expr;
+
+use crate::check::{Lint, Rule};
+
+pub(super) const RULE: Rule = Rule {
+    name: "idle-postcondition",
+    explanation: r#"A postcondition or a Script compares where it meant to assign.
+
+Nothing uses the value of such a statement, so it has no effect.
+
+Flagged:
+    <Action ID="Dock" _onSuccess="docked == true"/>
+Better:
+    <Action ID="Dock" _onSuccess="docked := true"/>"#,
+    check,
+};
+
+fn check(lint: &mut Lint<'_>) {
+    for node in lint.outline.nodes() {
+        for (attribute, script) in node.scripts() {
+            let is_for_effect = matches!(attribute, "_onSuccess" | "_onFailure" | "_onHalted" | "_post")
+                || attribute == "code" && node.built_in() == Some("Script");
+            if is_for_effect && script.statements().iter().any(|statement| !assigns(statement)) {
+                let message = "this script has a statement that changes nothing".into();
+                let help = if attribute == "code" {
+                    "assign with `:=`, or test with a `ScriptCondition`"
+                } else {
+                    "assign with `:=`"
+                };
+                lint.report(Severity::Warning, (node, Some(attribute)), message, help);
+            }
+        }
+    }
+}
+
+fn assigns(expr: &Expr) -> bool {
+    let mut found = matches!(expr, Expr::Assign(..));
+    expr.for_each_operand(|operand| found = found || assigns(operand));
+    found
+}

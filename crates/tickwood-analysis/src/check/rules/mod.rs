@@ -1,0 +1,38 @@
+//! One file a rule, with its check and the text that users read.
+
+mod continued_line;
+mod endless_loop;
+mod idle_postcondition;
+mod misspelt_entry;
+mod misspelt_node;
+mod rate_reset;
+mod repeated_action;
+mod round_robin_wrap;
+mod stale_guard;
+mod starved_action;
+mod sticky_memory;
+mod type_clash;
+mod unknown_port;
+mod unknown_rule;
+mod unreachable;
+mod zero_max_failures;
+
+/// Every rule, in the order of their names.
+pub const RULES: &[super::Rule] = &[
+    continued_line::RULE,
+    endless_loop::RULE,
+    idle_postcondition::RULE,
+    misspelt_entry::RULE,
+    misspelt_node::RULE,
+    rate_reset::RULE,
+    repeated_action::RULE,
+    round_robin_wrap::RULE,
+    stale_guard::RULE,
+    starved_action::RULE,
+    sticky_memory::RULE,
+    type_clash::RULE,
+    unknown_port::RULE,
+    unknown_rule::RULE,
+    unreachable::RULE,
+    zero_max_failures::RULE,
+];

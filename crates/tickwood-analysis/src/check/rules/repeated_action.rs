@@ -1,0 +1,71 @@
+use tickwood::outline::{NodeKind, NodeRef};
+use tickwood::script::{Assignment, Expr};
+
+use crate::check::facts::{has_precondition, is_sequence, sounds_like_a_question};
+use crate::check::{Lint, Rule, name, warning_if};
+
+pub(super) const RULE: Rule = Rule {
+    name: "repeated-action",
+    explanation: r#"An action is started again on every tick while a later sibling runs.
+
+A reactive node starts at its first child on every tick, so an action that has finished does its work
+again. It is a hint if the leaf's kind is a guess, or if its name or its output ports suggest that it only
+looks at the world.
+
+Flagged:
+    <ReactiveSequence> <Action ID="Dispense"/> <Action ID="Wait"/> </ReactiveSequence>
+Better:
+    <Sequence> <Action ID="Dispense"/> <Action ID="Wait"/> </Sequence>"#,
+    check,
+};
+
+fn check(lint: &mut Lint<'_>) {
+    for node in lint.each(&["ReactiveSequence", "ReactiveFallback"]) {
+        let Some(runner) = node.children().rfind(|child| lint.facts(*child).can_run) else { continue };
+        for child in node.children().take(runner.position()) {
+            let Some(action) =
+                unguarded_action(lint, child).filter(|_| lint.facts(child).can_pass(is_sequence(node)))
+            else {
+                continue;
+            };
+            let is_sure = !action.is_kind_guessed() && !lint.facts(runner).is_guessed && !only_looks(action);
+            let message = format!("{} runs again on every tick while {} runs", name(action), name(runner));
+            let help = "put it under a node with memory, or behind a condition that it makes true";
+            lint.report(warning_if(is_sure), (action, None), message, help);
+        }
+    }
+}
+
+/// An action that is ticked whenever `node` is, unless a condition ahead of it gives the answer.
+pub(super) fn unguarded_action<'a>(lint: &Lint<'_>, node: NodeRef<'a>) -> Option<NodeRef<'a>> {
+    let counts = |(_, script): (&str, &tickwood::script::Script)| {
+        script
+            .statements()
+            .iter()
+            .any(|statement| matches!(statement, Expr::Assign(_, Assignment::Update(_), _)))
+    };
+    match node.built_in() {
+        _ if has_precondition(node) || lint.facts(node).is_question => None,
+        None => (node.kind() == NodeKind::Action).then_some(node),
+        Some("Script") => node.scripts().any(counts).then_some(node),
+        Some(
+            "SubTree"
+            | "Inverter"
+            | "ForceSuccess"
+            | "ForceFailure"
+            | "Timeout"
+            | "Repeat"
+            | "RetryUntilSuccessful"
+            | "Sequence"
+            | "Fallback"
+            | "ReactiveSequence"
+            | "ReactiveFallback",
+        ) => unguarded_action(lint, node.children().next()?),
+        Some(_) => None,
+    }
+}
+
+pub(super) fn only_looks(action: NodeRef<'_>) -> bool {
+    let has_output = action.ports().any(|port| port.direction.is_none_or(|direction| direction.writes()));
+    action.built_in().is_none() && (has_output || sounds_like_a_question(action))
+}

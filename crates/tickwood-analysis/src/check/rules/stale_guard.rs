@@ -1,0 +1,70 @@
+use tickwood::Severity;
+use tickwood::outline::NodeRef;
+
+use crate::check::facts::{has_precondition, is_sequence};
+use crate::check::{Lint, Rule, name};
+
+pub(super) const RULE: Rule = Rule {
+    name: "stale-guard",
+    explanation: r#"A condition is not watched while a later action runs.
+
+A Sequence or a Fallback resumes at its running child, so it asks a condition once and never again.
+A Fallback of guarded branches looks like a list of priorities, but cannot preempt. This is a hint, since
+asking once is often what is meant. `tickwood verify --guard ACTION:CONDITION` settles it.
+
+Flagged:
+    <Sequence> <Condition ID="BatteryOk"/> <Action ID="Drive"/> </Sequence>
+Better:
+    <ReactiveSequence> <Condition ID="BatteryOk"/> <Action ID="Drive"/> </ReactiveSequence>"#,
+    check,
+};
+
+fn check(lint: &mut Lint<'_>) {
+    for node in lint.each(&["Sequence", "AsyncSequence", "Fallback", "AsyncFallback"]) {
+        let children: Vec<_> = node.children().collect();
+        let Some(last) = children.iter().rposition(|child| lint.facts(*child).can_run) else { continue };
+        let (tag, reactive) =
+            (node.type_name(), if is_sequence(node) { "ReactiveSequence" } else { "ReactiveFallback" });
+        let mut action = children[last];
+        for &child in children[..last].iter().rev() {
+            let facts = lint.facts(child);
+            if facts.is_question && !is_watched_above(node, child) {
+                let message = format!("{} is not asked again while {} runs", name(child), name(action));
+                let help = format!("a `{tag}` resumes at its running child; a `{reactive}` would watch it");
+                lint.report(Severity::Hint, (child, None), message, help);
+            } else if !is_sequence(node) && is_guarded(lint, child) {
+                let message = format!("this branch cannot take over while {} runs", name(action));
+                lint.report(
+                    Severity::Hint,
+                    (child, None),
+                    message,
+                    "for a list of priorities, use a `ReactiveFallback`",
+                );
+            }
+            action = if facts.can_run { child } else { action };
+        }
+    }
+}
+
+fn is_guarded(lint: &Lint<'_>, branch: NodeRef<'_>) -> bool {
+    let Some(first) = branch.children().next() else { return has_precondition(branch) };
+    match branch.built_in() {
+        _ if has_precondition(branch) => true,
+        Some("Precondition") => true,
+        Some("SubTree") => is_guarded(lint, first),
+        _ => is_sequence(branch) && lint.facts(first).is_question && !lint.facts(branch).is_question,
+    }
+}
+
+/// Whether a reactive node above asks the same question first.
+fn is_watched_above(node: NodeRef<'_>, question: NodeRef<'_>) -> bool {
+    let is_same = |other: NodeRef<'_>| {
+        other.kind().is_leaf()
+            && other.type_name() == question.type_name()
+            && other.attributes().eq(question.attributes())
+    };
+    let mut reactive =
+        node.ancestors().filter(|above| above.built_in().is_some_and(|tag| tag.starts_with("Reactive")));
+    reactive
+        .any(|above| above.children().take(8).take_while(|child| child.number() < node.number()).any(is_same))
+}
