@@ -136,7 +136,7 @@ fn brute_force(
                 instance.set("flag", world.choose(2) == 1).unwrap();
             }
             let timers: Vec<_> = instance.timers().filter(|_| world.choose(2) == 1).collect();
-            timers.into_iter().for_each(|(node, _)| _ = instance.set_deadline(node, Duration::ZERO));
+            timers.into_iter().for_each(|(node, _)| _ = instance.set_deadline(node, Duration::ZERO, &mut ()));
             seen.has_passed = false;
             instance.tick_observed(world, Duration::ZERO, &mut seen).unwrap();
             for (property, shortest) in properties.iter().zip(&mut shortest) {

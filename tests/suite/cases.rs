@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use tickwood::{Project, Registry};
+use tickwood::{Project, Registry, Snapshot};
 use tickwood_analysis::{Error, Scenario, Simulation, Tick};
 
 #[derive(Deserialize)]
@@ -26,6 +26,11 @@ impl Case {
     pub(crate) fn start(&self) -> Result<Simulation<()>, Error> {
         let scenario = Scenario::from_json(&self.scenario.to_string())?;
         scenario.start(&Registry::new(), Project::new().add_xml("case.xml", &self.xml)?, None)
+    }
+
+    pub(crate) fn resume(&self, snapshot: &Snapshot) -> Result<Simulation<()>, Error> {
+        let scenario = Scenario::from_json(&self.scenario.to_string())?;
+        scenario.resume(&Registry::new(), &crate::project(&self.xml), None, snapshot)
     }
 }
 

@@ -27,13 +27,17 @@ impl Control<usize> for Backwards {
     }
 }
 
-fn backwards() -> Instance<usize> {
+pub(crate) fn nodes() -> Registry<usize> {
     let mut nodes = Registry::new();
     nodes.control("Backwards", |()| Ok(Backwards));
+    nodes
+}
+
+pub(crate) fn backwards() -> Instance<usize> {
     let xml = r#"<Backwards _onHalted="log += 'h'">
         <Script code="log += 'a'"/> <Sleep msec="10"/> <Script code="log += 'c'"/>
     </Backwards>"#;
-    let mut instance = nodes.parse(xml).unwrap().instance();
+    let mut instance = nodes().parse(xml).unwrap().instance();
     instance.set("log", "").unwrap();
     instance
 }

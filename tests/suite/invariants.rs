@@ -29,6 +29,7 @@ struct OpenRuns(BTreeSet<usize>);
 impl Observer for OpenRuns {
     fn called(&mut self, leaf: NodeRef<'_>, call: LeafCall) {
         let is_in_order = match call {
+            LeafCall::Error => true,
             LeafCall::Start(Answer::Running) => self.0.insert(leaf.number()),
             LeafCall::Start(_) | LeafCall::Check(_) => !self.0.contains(&leaf.number()),
             LeafCall::Resume(Answer::Running) | LeafCall::Issue => self.0.contains(&leaf.number()),

@@ -4,18 +4,22 @@ mod brute_force;
 mod cases;
 mod check;
 mod conformance;
+mod crashes;
 mod custom_nodes;
 mod describing;
 mod errors;
 mod explore;
 mod invariants;
 mod load_errors;
+mod pharmacy;
 mod ports;
 mod preemption;
 mod random_trees;
+mod recordings;
 mod runner;
 mod scenarios;
 mod scripts;
+mod snapshots;
 
 use std::time::Duration;
 

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use tickwood::outline::{NodeId, Outline};
-use tickwood::{EntryError, LoadError, TickError};
+use tickwood::{EntryError, LoadError, SnapshotError, TickError};
 
 /// Why there is no result.
 #[non_exhaustive]
@@ -32,6 +32,12 @@ impl From<TickError> for Error {
 
 impl From<EntryError> for Error {
     fn from(error: EntryError) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
+impl From<SnapshotError> for Error {
+    fn from(error: SnapshotError) -> Self {
         Self::Input(error.to_string())
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, MapAccess, SeqAccess};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use tickwood::Value;
+use tickwood::{Registry, Value};
 
 /// A value that serde can write and read. NaN and the infinities are written as `"NaN"`, `"inf"` and `"-inf"`,
 /// and a value of the user's own type as its `Debug` text.
@@ -28,8 +28,13 @@ impl Serialize for Json {
 }
 
 /// A nested table in a scenario. Only scripted leaves can be given one, so it is just carried along.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Table(serde_json::Value);
+
+/// Lets snapshots and recordings store and load the tables of scenarios.
+pub fn make_tables_storable<C: 'static>(nodes: &mut Registry<C>) {
+    nodes.storable::<Table>("table");
+}
 
 impl fmt::Debug for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

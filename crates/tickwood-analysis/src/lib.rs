@@ -22,6 +22,7 @@ pub mod check;
 mod error;
 pub mod explore;
 mod files;
+pub mod inspect;
 pub mod json;
 mod narrate;
 mod scenario;
@@ -31,7 +32,7 @@ pub mod testing;
 mod trace;
 
 pub use error::Error;
-pub use narrate::Narrator;
+pub use narrate::{Narrator, time};
 pub use scenario::{Answers, Event, LeafScript, Scenario};
 pub use simulation::Simulation;
 pub use trace::{Tick, Trace};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use tickwood::outline::{EntryId, NodeId, Outline};
-use tickwood::{Answer, Instance, Observer, Project, Registry, Value};
+use tickwood::{Answer, Instance, Observer, Project, Registry, Snapshot, Value};
 
 use crate::error::{hint, select};
 use crate::json::Json;
@@ -16,6 +16,8 @@ pub struct Simulation<C> {
     instance: Instance<C>,
     period: Duration,
     last_tick: Option<u64>,
+    /// How many ticks it had had when it began, and the time of the next.
+    origin: (u64, Duration),
     /// Sorted by tick. The blackboard's first values are an event too.
     events: Vec<Change>,
     trace: Trace,
@@ -59,7 +61,16 @@ impl<C: 'static> Simulation<C> {
         let mut events = events().map(|event| resolve(event, outline)).collect::<Result<Vec<_>, _>>()?;
         events.sort_by_key(|event| event.before_tick);
         let (period, last_tick) = (scenario.period()?, scenario.ticks.map(u64::from));
-        Ok(Self { instance: tree.instance(), period, last_tick, events, trace: Trace::default(), notes })
+        let (instance, origin) = (tree.instance(), (0, Duration::ZERO));
+        Ok(Self { instance, period, last_tick, origin, events, trace: Trace::default(), notes })
+    }
+
+    pub(crate) fn going_on_from(mut self, snapshot: &Snapshot) -> Result<Self, Error> {
+        self.instance = self.instance.tree().restore(snapshot, snapshot.time())?;
+        if self.instance.ticks() > 0 {
+            self.origin = (self.instance.ticks(), snapshot.time().saturating_add(self.period));
+        }
+        Ok(self)
     }
 
     /// What the user should hear once: leaves without answers, and entries that look misspelt.
@@ -96,7 +107,9 @@ impl<C: 'static> Simulation<C> {
     /// Whether the run is over only because of [`Self::TICK_CAP`].
     pub fn is_capped(&self) -> bool {
         let is_running = self.instance.last_answer() == Some(Answer::Running);
-        self.last_tick.is_none() && is_running && self.instance.ticks() >= Self::TICK_CAP
+        self.last_tick.is_none()
+            && is_running
+            && self.instance.ticks().saturating_sub(self.origin.0) >= Self::TICK_CAP
     }
 
     /// Plays the events that are due, and one tick.
@@ -115,12 +128,16 @@ impl<C: 'static> Simulation<C> {
         let due = self.events.iter().skip(self.events.partition_point(|event| event.before_tick <= done));
         for event in due.take_while(|event| event.before_tick == done + 1) {
             event.set.iter().try_for_each(|(entry, value)| self.instance.set(*entry, value.clone()))?;
-            event.expire.iter().for_each(|&node| _ = self.instance.set_deadline(node, Duration::ZERO));
+            event
+                .expire
+                .iter()
+                .for_each(|&node| _ = self.instance.set_deadline(node, Duration::ZERO, observers));
             if event.halt {
                 self.instance.halt_observed(world, observers)?;
             }
         }
-        let now = u64::try_from(self.period.as_nanos() * u128::from(done)).map(Duration::from_nanos);
+        let elapsed = self.period.as_nanos() * u128::from(done.saturating_sub(self.origin.0));
+        let now = u64::try_from(self.origin.1.as_nanos() + elapsed).map(Duration::from_nanos);
         let now =
             now.map_err(|_| Error::Input("virtual time cannot pass 584 years; shorten `period_ms`".into()))?;
         self.instance.tick_observed(world, now, observers)?;

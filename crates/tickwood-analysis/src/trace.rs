@@ -66,7 +66,7 @@ impl Observer for Trace {
         self.events.push(Happening::Written(entry.id()));
     }
 
-    fn tree_halted(&mut self, _: &Outline, _: bool) {
+    fn tree_halted(&mut self, _: &Outline, _: bool, _: std::time::Duration) {
         self.events.push(Happening::TreeHalted);
     }
 }
@@ -116,7 +116,7 @@ impl<'a, C: 'static> Tick<'a, C> {
                 LeafCall::Check(answer) | LeafCall::Start(answer) => Some((leaf, "start", Some(answer))),
                 LeafCall::Resume(answer) => Some((leaf, "resume", Some(answer))),
                 LeafCall::Halt => Some((leaf, "halt", None)),
-                LeafCall::Issue | LeafCall::Abandon => None,
+                LeafCall::Issue | LeafCall::Abandon | LeafCall::Error => None,
             }
         })
     }

@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use bonsai_bt::BT;
 use tickwood::Observer;
+use tickwood_monitor::Recorder;
 
 use crate::timing::{Job, race, repeating, timed};
-use crate::workloads::{MISSION, WORKLOADS, registry, ticking};
+use crate::workloads::{MISSION, WORKLOADS, Workload, registry, ticking};
 use crate::{bonsai, generated};
 
 struct Idle;
@@ -34,15 +35,48 @@ pub(crate) fn print() {
     );
     println!("A `mission` snapshot in memory: {snapshot:.0} ns\n");
 
-    println!("| Workload | Idle observer | Median tick | 99.99th percentile |\n| --- | ---: | ---: | ---: |");
+    println!(
+        "| Workload | Idle observer | Recorder | Ticks written a second | Median tick | 99.99th percentile |"
+    );
+    println!("| --- | ---: | ---: | ---: | ---: | ---: |");
     for workload in WORKLOADS.into_iter().filter(|workload| workload.instances == 1) {
         let [plain, observed] = best([workload.on_tickwood(), workload.observed_by(Idle)]);
         let mut instance = workload.tree().instance();
         let [median, slow] = percentiles(|| _ = black_box(instance.tick(&mut 0, Duration::ZERO)));
-        println!("| {} | {:.2}x | {median} ns | {slow} ns |", workload.name, observed / plain);
+        let (name, idle) = (workload.name, observed / plain);
+        let [recorded, written] =
+            [Timed::Ticks, Timed::Writing].map(|timed| race(&mut [recording(workload, timed)], 8)[0]);
+        let (recorded, written) = (recorded / plain, 1e6 * workload.ticks as f64 / written);
+        println!("| {name} | {idle:.2}x | {recorded:.1}x | {written:.0},000 | {median} ns | {slow} ns |");
     }
     let [median, slow] = percentiles(|| {});
-    println!("| the clock alone | | {median} ns | {slow} ns |");
+    println!("| the clock alone | | | | {median} ns | {slow} ns |");
+}
+
+enum Timed {
+    Ticks,
+    Writing,
+}
+
+/// Ticks with no pause would outrun any disk, and a dropped tick costs less. So the recorder catches up between
+/// short bursts. What it writes goes nowhere.
+fn recording(workload: Workload, part: Timed) -> Job {
+    const BURST: u64 = 210;
+    let mut instance = workload.tree().instance();
+    let mut recorder = Recorder::new(std::io::sink(), &instance).expect("a sink takes anything");
+    workload.job(move |ticks| {
+        let (mut calls, mut time) = (0, Duration::ZERO);
+        for first in (0..ticks).step_by(BURST as usize) {
+            let mut tick = |_| {
+                _ = instance.tick_observed(&mut calls, Duration::ZERO, &mut recorder).expect("no leaf fails")
+            };
+            let ticking = timed(|| (first..ticks.min(first + BURST)).for_each(&mut tick)).1;
+            let writing = timed(|| recorder.progress().flush()).1;
+            time += if let Timed::Ticks = part { ticking } else { writing };
+        }
+        assert_eq!(recorder.progress().dropped(), 0);
+        (time, calls)
+    })
 }
 
 fn best<const N: usize>(mut jobs: [Job; N]) -> [f64; N] {

@@ -44,7 +44,7 @@ enum Other {
     },
     /// Each kind of leaf, and a custom node
     Leaves,
-    /// Only tick this workload 10,000 cycles, for a profiler
+    /// Only tick this workload, for ten million leaf calls, for a profiler
     Profile {
         #[arg(value_parser = WORKLOADS.map(|workload| workload.name))]
         workload: String,
@@ -72,7 +72,10 @@ fn main() -> std::io::Result<()> {
         Some(Other::Leaves) => leaves::print(),
         Some(Other::Profile { workload: name }) => {
             for workload in WORKLOADS.iter().filter(|workload| workload.name == name) {
-                println!("{:?}", workload.on_tickwood()(10_000 / workload.instances));
+                println!(
+                    "{:?}",
+                    workload.on_tickwood()(10_000_000 / workload.calls / workload.instances + 1)
+                );
             }
         }
         Some(Other::Load { tree }) => scale::load_and_wait(&tree),

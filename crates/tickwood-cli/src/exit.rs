@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use tickwood::{LoadError, Printable};
+use tickwood::{LoadError, Printable, SnapshotError};
 use tickwood_analysis::Error;
 
 #[derive(Clone, Copy)]
@@ -73,6 +73,21 @@ impl From<Error> for Problem {
         match error {
             Error::Load(error) => Self::Load(error),
             Error::Inconclusive(message) => Self::Inconclusive(message),
+            other => Self::Other(other.to_string()),
+        }
+    }
+}
+
+impl From<SnapshotError> for Problem {
+    fn from(error: SnapshotError) -> Self {
+        Self::Other(error.to_string())
+    }
+}
+
+impl From<tickwood_monitor::Error> for Problem {
+    fn from(error: tickwood_monitor::Error) -> Self {
+        match error {
+            tickwood_monitor::Error::Load(error) => Self::Load(error),
             other => Self::Other(other.to_string()),
         }
     }

@@ -3,6 +3,7 @@
 mod check;
 mod exit;
 mod output;
+mod replay;
 mod run;
 mod show;
 mod source;
@@ -35,6 +36,9 @@ enum Command {
     Test(test::Test),
     Verify(verify::Verify),
     Compare(verify::Compare),
+    Inspect(replay::Inspect),
+    Replay(replay::Replay),
+    Export(replay::Export),
 }
 
 /// Standard output. Colours are stripped unless it is a terminal.
@@ -59,6 +63,9 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Test(command) => command.execute(&mut out),
         Command::Verify(command) => command.execute(&mut out),
         Command::Compare(command) => command.execute(&mut out),
+        Command::Inspect(command) => command.execute(&mut out),
+        Command::Replay(command) => command.execute(&mut out),
+        Command::Export(command) => command.execute(),
     };
     let flushed = out.flush();
     result.and_then(|exit| exit.unless_output_failed(flushed)).unwrap_or_else(Problem::report) as u8

@@ -5,10 +5,12 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use tickwood::{Answer, Registry};
+use tickwood::{Answer, Observer, Registry, Snapshot};
 use tickwood_analysis::{Narrator, Scenario, Simulation, Tick};
+use tickwood_monitor::Recorder;
 
 use crate::exit::tell;
+use crate::output::create_recording;
 use crate::source::{Source, pair, typed};
 use crate::{Exit, Out, Problem};
 
@@ -39,6 +41,15 @@ pub(crate) struct Run {
     /// Milliseconds between ticks [default: 10]
     #[arg(long, value_name = "MS")]
     period_ms: Option<f64>,
+    /// Save a snapshot after every tick
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Go on from a snapshot
+    #[arg(long, value_name = "FILE")]
+    resume: Option<PathBuf>,
+    /// Record the run, for `replay`
+    #[arg(long, value_name = "FILE.mcap")]
+    record: Option<PathBuf>,
     /// How to print the ticks
     #[arg(long, default_value = "text")]
     format: Format,
@@ -52,45 +63,81 @@ pub(crate) enum Format {
 
 impl Run {
     pub(crate) fn execute(self, out: &mut Out) -> Result<Exit, Problem> {
-        let mut simulation =
-            self.scenario()?.start(&Registry::new(), &self.source.project()?, self.source.tree.as_deref())?;
+        let saved = self.resume.as_ref().map(Snapshot::open).transpose()?;
+        let mut scenario = self.scenario(saved.as_ref())?;
+        // `--ticks` says where this run stops, and not where one that resumes it does.
+        let note = scenario.to_json();
+        scenario.ticks = self.ticks.or(scenario.ticks);
+        let (nodes, project, tree) = (Registry::new(), self.source.project()?, self.source.tree.as_deref());
+        let mut simulation = match &saved {
+            Some(snapshot) => scenario.resume(&nodes, &project, tree, snapshot),
+            None => scenario.start(&nodes, &project, tree),
+        }?;
         simulation.notes().iter().for_each(|note| tell("note", note));
+        if simulation.is_over() {
+            let tick = simulation.instance().ticks();
+            tell("note", &format!("the saved run ended with tick {tick}; a larger `--ticks` goes further"));
+        }
+        let mut recorder = match &self.record {
+            Some(path) => Some(Recorder::new(create_recording(path)?, simulation.instance())?.lossless()),
+            None => None,
+        };
         let mut printer = Printer::new(self.format, out);
-        let played = play(&mut simulation, &mut printer);
-        printer.finish()?;
+        let played = self.play(&mut simulation, &mut recorder, &mut printer, &note);
+        let printed = printer.finish();
+        recorder.map_or(Ok(()), Recorder::finish)?;
+        printed?;
         played?;
         if simulation.is_capped() {
+            let cap = Simulation::<()>::TICK_CAP;
             tell(
                 "note",
-                &format!(
-                    "the tree is still RUNNING at the cap of {} ticks; `--ticks` goes further",
-                    Simulation::<()>::TICK_CAP
-                ),
+                &format!("the tree is still RUNNING at the cap of {cap} ticks; `--ticks` goes further"),
             );
         }
         Ok(if simulation.instance().last_answer() == Some(Answer::Failure) { Exit::No } else { Exit::Yes })
     }
 
-    fn scenario(&self) -> Result<Scenario, Problem> {
-        let mut scenario = self.scenario.as_ref().map_or(Ok(Scenario::new()), Scenario::open)?;
+    /// A save has the scenario that it was made with, which counts unless another is given.
+    fn scenario(&self, saved: Option<&Snapshot>) -> Result<Scenario, Problem> {
+        let noted = || saved.and_then(|saved| Scenario::from_json(saved.note()).ok()).unwrap_or_default();
+        let mut scenario = self.scenario.as_ref().map_or_else(|| Ok(noted()), Scenario::open)?;
         scenario =
             self.leaf.iter().try_fold(scenario, |scenario, (leaf, answers)| scenario.leaf(leaf, answers))?;
+        let before = scenario.blackboard.clone();
         scenario = self.set.iter().fold(scenario, |scenario, (key, text)| scenario.set(key, typed(text)));
+        if saved.is_some() && scenario.blackboard != before && scenario.blackboard != noted().blackboard {
+            return Err(Problem::Other(
+                "`--set` gives a value before the first tick, which a resumed run is past; use an event"
+                    .into(),
+            ));
+        }
         scenario.stand_ins.extend(self.stand_in.iter().cloned());
-        scenario.ticks = self.ticks.or(scenario.ticks);
         scenario.period_ms = self.period_ms.or(scenario.period_ms);
         Ok(scenario)
     }
-}
 
-fn play(simulation: &mut Simulation<()>, printer: &mut Printer<'_>) -> Result<(), Problem> {
-    while !simulation.is_over() {
-        let number = simulation.instance().ticks() + 1;
-        let tick =
-            simulation.tick(&mut ()).map_err(|error| Problem::Other(format!("in tick {number}, {error}")))?;
-        printer.print(&tick)?;
+    fn play(
+        &self,
+        simulation: &mut Simulation<()>,
+        observer: &mut dyn Observer,
+        printer: &mut Printer<'_>,
+        note: &str,
+    ) -> Result<(), Problem> {
+        while !simulation.is_over() {
+            let number = simulation.instance().ticks() + 1;
+            let tick = simulation.tick_observed(&mut (), observer);
+            let tick = tick.map_err(|error| Problem::Other(format!("in tick {number}, {error}")))?;
+            printer.print(&tick)?;
+            if let Some(path) = &self.save {
+                // A kill may then repeat a tick's line, but cannot lose one.
+                printer.out.flush()?;
+                let outline = tick.instance.tree().outline();
+                tick.instance.snapshot()?.with_source(outline).with_note(note).save(path)?;
+            }
+        }
+        Ok(())
     }
-    Ok(())
 }
 
 pub(crate) struct Printer<'a> {

@@ -42,6 +42,8 @@ pub enum LeafCall {
     Halt,
     /// A halted action had not stopped by its deadline, and is no longer waited for.
     Abandon,
+    /// A call on the leaf ended in an error or a panic. A halt or an issue step is reported as well, afterwards.
+    Error,
 }
 
 /// Who wrote an entry.
@@ -64,7 +66,7 @@ macro_rules! observer_trait {
         pub trait Observer {
             $($(#[$doc])* #[inline(always)] fn $event(&mut self, $($name: $ty),*) {})*
 
-            /// Return `false` to save the cost of noting writes for [`Self::entry_written`].
+            /// Return `false` to save the cost of [`Self::entry_written`] and [`Self::failed_because`].
             #[inline(always)]
             fn wants_writes(&self) -> bool {
                 true
@@ -77,12 +79,12 @@ macro_rules! observer_trait {
             }
         }
 
-        forward!([A: Observer, B: Observer] (A, B), |this| [&mut this.0, &mut this.1], this.0.wants_writes() || this.1.wants_writes(); $($event($($name: $ty),*))*);
-        forward!([O: Observer + ?Sized] &mut O, |this| [&mut **this], (**this).wants_writes(); $($event($($name: $ty),*))*);
-        forward!([O: Observer + ?Sized] alloc::boxed::Box<O>, |this| [&mut **this], (**this).wants_writes(); $($event($($name: $ty),*))*);
+        forward!([A: Observer, B: Observer] (A, B), |this| [&mut this.0, &mut this.1], this.0.wants_writes() || this.1.wants_writes(); $($(#[$doc])* $event($($name: $ty),*))*);
+        forward!([O: Observer + ?Sized] &mut O, |this| [&mut **this], (**this).wants_writes(); $($(#[$doc])* $event($($name: $ty),*))*);
+        forward!([O: Observer + ?Sized] alloc::boxed::Box<O>, |this| [&mut **this], (**this).wants_writes(); $($(#[$doc])* $event($($name: $ty),*))*);
 
         impl<O: Observer> Observer for Option<O> {
-            $(#[inline(always)] fn $event(&mut self, $($name: $ty),*) {
+            $($(#[$doc])* #[inline(always)] fn $event(&mut self, $($name: $ty),*) {
                 if let Some(inner) = self {
                     inner.$event($($name),*);
                 }
@@ -101,9 +103,9 @@ macro_rules! observer_trait {
 
 /// Implements `Observer` by handing each event to the listed parts.
 macro_rules! forward {
-    ([$($generics:tt)*] $outer:ty, |$this:ident| $parts:tt, $wants_writes:expr; $($event:ident($($name:ident: $ty:ty),*))*) => {
+    ([$($generics:tt)*] $outer:ty, |$this:ident| $parts:tt, $wants_writes:expr; $($(#[$doc:meta])* $event:ident($($name:ident: $ty:ty),*))*) => {
         impl<$($generics)*> Observer for $outer {
-            $(#[inline(always)] fn $event(&mut self, $($name: $ty),*) {
+            $($(#[$doc])* #[inline(always)] fn $event(&mut self, $($name: $ty),*) {
                 let $this = self;
                 forward!(@each $parts $event($($name),*));
             })*
@@ -130,14 +132,21 @@ observer_trait! {
     fn tick_started(tree: &Outline, number: u64, now: Duration);
     /// The tick is over, its issue step included. After an error, the halts have been reported too.
     fn tick_ended(tree: &Outline, result: Result<Answer, &TickError>);
-    /// The host has halted the tree, or with `reset`, reset it.
-    fn tree_halted(tree: &Outline, reset: bool);
+    /// Between two ticks the tree has been halted, or with `reset`, reset.
+    fn tree_halted(tree: &Outline, reset: bool, now: Duration);
+    /// The instance is not a new one. It stands where this [sketch](crate::Instance::sketch) says.
+    #[cfg(feature = "std")]
+    fn restored(tree: &Outline, sketch: &crate::Snapshot);
+    /// The host has [moved](crate::Instance::set_deadline) the end of a node's timer.
+    fn timer_moved(node: NodeRef<'_>, deadline: Duration);
     /// A node's stored status changed. SKIPPED is never stored.
     fn status_changed(node: NodeRef<'_>, from: Status, to: Status);
     /// A node answered. Nodes with memory above a running action are not ticked, and so don't answer.
     fn answered(node: NodeRef<'_>, answer: Answer);
     /// A leaf was called. What it wrote has been reported just before.
     fn called(leaf: NodeRef<'_>, call: LeafCall);
+    /// A leaf gave a reason for the FAILURE that was reported just before.
+    fn failed_because(leaf: NodeRef<'_>, reason: &str);
     /// A RUNNING node was halted, after its children.
     fn halted(node: NodeRef<'_>);
     /// An entry was written, or with `None`, unset.
@@ -174,7 +183,7 @@ impl Observer for Tracing {
     fn called(&mut self, node: NodeRef<'_>, call: LeafCall) {
         match call {
             LeafCall::Start(answer) => tracing::info!(target: "tickwood", ?node, %answer, "started"),
-            LeafCall::Resume(Answer::Running) | LeafCall::Check(_) | LeafCall::Issue => {}
+            LeafCall::Resume(Answer::Running) | LeafCall::Check(_) | LeafCall::Issue | LeafCall::Error => {}
             LeafCall::Resume(answer) => tracing::info!(target: "tickwood", ?node, %answer, "ended"),
             LeafCall::Halt => tracing::info!(target: "tickwood", ?node, "halted"),
             LeafCall::Abandon => tracing::warn!(target: "tickwood", ?node, "did not stop in time"),

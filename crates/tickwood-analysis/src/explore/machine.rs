@@ -289,7 +289,7 @@ impl<'a> Machine<'a> {
         let mut ends = HashMap::new();
         for (side, node, group) in self.timers() {
             if *ends.entry(group).or_insert_with(|| self.world.dice.roll(2) == 1) {
-                self.instances[side].set_deadline(node, Duration::ZERO);
+                self.instances[side].set_deadline(node, Duration::ZERO, &mut ());
                 self.world.note(|| Deed::Expired { side, node });
             }
         }
@@ -307,7 +307,7 @@ impl<'a> Machine<'a> {
         let mut groups = HashMap::new();
         for (count, (side, node, end)) in (0..).zip(self.timers()) {
             let group = if self.instances.len() > 1 { *groups.entry(end).or_insert(count) } else { count };
-            self.instances[side].set_deadline(node, FIRST_GROUP + Duration::from_nanos(group));
+            self.instances[side].set_deadline(node, FIRST_GROUP + Duration::from_nanos(group), &mut ());
         }
     }
 

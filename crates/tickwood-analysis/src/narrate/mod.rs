@@ -156,7 +156,8 @@ fn shown(value: &Value) -> String {
     Printable(&text).to_string()
 }
 
-pub(crate) fn time(time: Duration) -> String {
+/// A time as the commands print it: `250 ms`, `1.5 s`.
+pub fn time(time: Duration) -> String {
     let milliseconds = time.as_nanos() as f64 / 1e6;
     if milliseconds < 1000.0 {
         format!("{milliseconds} ms")

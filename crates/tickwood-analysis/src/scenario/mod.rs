@@ -17,7 +17,7 @@ use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use tickwood::outline::Outline;
-use tickwood::{Data, Project, Registry, Value};
+use tickwood::{Data, Project, Registry, Snapshot, Value};
 
 use crate::json::Json;
 use crate::testing::Expect;
@@ -175,6 +175,24 @@ impl Scenario {
         tree: Option<&str>,
     ) -> Result<Simulation<C>, Error> {
         Simulation::new(self, nodes, project, tree)
+    }
+
+    /// Like [`Self::start`], but goes on from a snapshot, with the tick numbers, the virtual time and the
+    /// scripted answers where they were. Events before its last tick are not played again.
+    pub fn resume<C: 'static>(
+        &self,
+        nodes: &Registry<C>,
+        project: &Project,
+        tree: Option<&str>,
+        snapshot: &Snapshot,
+    ) -> Result<Simulation<C>, Error> {
+        let mut project = project.clone();
+        let main_entries =
+            snapshot.state().entries.iter().filter(|entry| entry.owner == 0 && entry.private == 0);
+        main_entries.for_each(|entry| _ = project.declare_entry(&entry.key));
+        // With another tree, that is the cause of whatever else does not fit.
+        let fits = || Ok(snapshot.check_tree(&*nodes.outline(&project, tree)?)?);
+        self.start(nodes, &project, tree).or_else(|error| fits().and(Err(error)))?.going_on_from(snapshot)
     }
 
     pub(crate) fn tree_key(outline: &Outline) -> String {

@@ -42,6 +42,7 @@ pub(crate) fn compile<C: 'static>(
     let replaced: BTreeSet<_> =
         scripts.keys().filter(|name| nodes.replace_leaf(name, maker())).map(String::as_str).collect();
     nodes.unknown_leaves(maker());
+    crate::json::make_tables_storable(&mut nodes);
     add_stand_ins(&mut nodes, scenario.stand_ins.clone());
     let tree = tree.map_or_else(|| nodes.compile(project), |id| nodes.compile_tree(project, id))?;
     let casting = check_keys(&scripts, tree.outline(), &replaced)?;

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod manual;
+mod memory;
 mod run;
 
 use std::path::{Path, PathBuf};

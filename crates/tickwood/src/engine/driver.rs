@@ -104,7 +104,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     #[inline(always)]
     fn instant(&mut self, leaf: &dyn Leaf<C>, at: Place<'a, C>) -> Ticked {
         let answer = self.call_leaf(leaf, at.op)?;
-        self.observer.called(self.node(at.id()), LeafCall::Check(answer));
+        self.report_answer(at.id(), LeafCall::Check(answer), answer);
         Ok(self.conclude(at, answer))
     }
 
@@ -122,11 +122,12 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
             self.set_status(at, Status::Running);
             return Err(Stop);
         };
-        if answer == Answer::Running {
+        // Storing it each time would make every tick wait for the store of the one before.
+        if answer == Answer::Running && self.state().resume != at.id() {
             self.state().resume = at.id();
         }
         let call = if status == Status::Idle { LeafCall::Start(answer) } else { LeafCall::Resume(answer) };
-        self.observer.called(self.node(at.id()), call);
+        self.report_answer(at.id(), call, answer);
         Ok(self.conclude(at, answer))
     }
 
@@ -135,7 +136,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         self.context.call.shape = &op.shape;
         let ticked = leaf.tick(&mut self.context);
         self.report_writes(Writer::Node, op.shape.id);
-        ticked
+        ticked.inspect_err(|_| self.observer.called(self.node(op.shape.id), LeafCall::Error))
     }
 
     #[inline(never)]

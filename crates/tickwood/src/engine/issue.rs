@@ -35,7 +35,7 @@ impl<C: 'static, O: Observer + ?Sized> Engine<'_, C, O> {
         let (Kind::Action(leaf), true) = (op.parts().0, self.waits_to_issue(index)) else { return Ok(()) };
         self.context.call.shape = &op.shape;
         let issued = catch_panic(|| leaf.issue(&mut self.context)).flatten();
-        let issued = issued.map_err(|fault| self.context.call.stop(fault));
+        let issued = issued.map_err(|fault| self.leaf_error(fault));
         self.report_writes(Writer::Node, op.shape.id);
         self.observer.called(self.node(op.shape.id), LeafCall::Issue);
         issued
@@ -57,7 +57,7 @@ impl<C: 'static, O: Observer + ?Sized> Engine<'_, C, O> {
                 Ok(false) if self.context.call.now() < *deadline => return true,
                 Ok(false) => self.observer.called(self.node(*node), LeafCall::Abandon),
                 Ok(true) => {}
-                Err(fault) => _ = self.context.call.stop(fault),
+                Err(fault) => _ = self.leaf_error(fault),
             }
             false
         });

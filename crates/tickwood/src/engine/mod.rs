@@ -16,9 +16,9 @@ pub(crate) use program::{Conditions, Kind, Logic, Needs, Op, Program, Shape};
 pub(crate) use restart::Restart;
 pub(crate) use state::{Entry, Runs, State, Stopping, timer};
 
-use crate::observer::Writer;
+use crate::observer::{LeafCall, Writer};
 use crate::outline::{NodeId, NodeRef};
-use crate::{Answer, Observer, Status};
+use crate::{Answer, Fault, Observer, Status};
 
 /// Unwinds a tick. The reason is an error in the instance's state, or else [`Engine::paused_at`].
 pub(crate) struct Stop;
@@ -138,6 +138,26 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         self.set_status(at, answer.into());
         self.observer.answered(self.node(at.id()), answer);
         answer
+    }
+
+    #[inline(always)]
+    fn report_answer(&mut self, leaf: NodeId, call: LeafCall, answer: Answer) {
+        self.observer.called(self.node(leaf), call);
+        if self.observer.wants_writes()
+            && answer == Answer::Failure
+            && self.context.call.state.cause.has_reason()
+            && let Some(reason) = self.context.call.state.failure_reason(leaf)
+        {
+            self.observer.failed_because(self.context.call.outline.node(leaf), reason);
+        }
+    }
+
+    /// Keeps the error of a leaf's halt or issue step, to be returned once the tree is halted.
+    #[cold]
+    fn leaf_error(&mut self, fault: Fault) -> Stop {
+        let stop = self.context.call.stop(fault);
+        self.observer.called(self.context.call.node(), LeafCall::Error);
+        stop
     }
 
     /// Tells the observer what was written since it last heard.

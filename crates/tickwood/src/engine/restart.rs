@@ -3,6 +3,7 @@
 use super::{Engine, Kind, Place, Ticked};
 use crate::fault::catch_panic;
 use crate::leaves::{Leaf, is_unissued, mark_under_way};
+use crate::observer::Writer;
 use crate::outline::NodeId;
 use crate::{Answer, Observer, Status};
 
@@ -49,6 +50,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
                 continue;
             }
             self.halt_action(&**leaf, at);
+            self.report_writes(Writer::Node, id);
             self.state().words[shape.words()].fill(0);
             self.state().activity().restarts.insert(id, Restart { is_due: true, is_orphan: false });
         }
@@ -60,7 +62,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         if self.end_restart(at)
             && let Err(fault) = catch_panic(|| leaf.halt(&mut self.context)).flatten()
         {
-            self.context.call.stop(fault);
+            self.leaf_error(fault);
         }
     }
 }

@@ -80,6 +80,11 @@ impl State {
         self.activity.as_ref().map_or(&[], |activity| &activity.stopping)
     }
 
+    /// The last reason that the node gave for a FAILURE.
+    pub(crate) fn failure_reason(&self, node: NodeId) -> Option<&str> {
+        self.activity.as_ref()?.reasons.get(&node).map(|reason| &**reason)
+    }
+
     /// Whether the issue step has anything to do.
     #[inline(always)]
     pub(crate) fn has_unissued_or_stopping(&self) -> bool {

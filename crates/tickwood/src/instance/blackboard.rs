@@ -115,6 +115,11 @@ impl<C: 'static> Instance<C> {
         Ok(())
     }
 
+    /// Writes or unsets any entry, without a check of its type. This is for tools that play a run again.
+    pub fn set_value(&mut self, entry: EntryId, value: Option<Value>) {
+        *self.written_by_host(entry) = value;
+    }
+
     /// Empties an entry of the main tree.
     pub fn unset(&mut self, key: impl KeyFor<Value>) -> Result<(), EntryError> {
         *self.written_by_host(key.find(self.tree.outline())?) = None;

@@ -75,12 +75,8 @@ impl<C: 'static> Instance<C> {
         let cause = Some(self.state.cause).filter(|_| self.last_answer() == Some(Answer::Failure))?;
         // A control node's memory can hold a cause, and that may have come from a file.
         self.statuses.get(cause.node().index())?;
-        let reason = self.failure_reason(cause.node()).filter(|_| cause.has_reason());
+        let reason = self.state.failure_reason(cause.node()).filter(|_| cause.has_reason());
         Some(Failure { node: self.tree.outline().node(cause.node()), reason })
-    }
-
-    fn failure_reason(&self, node: NodeId) -> Option<&str> {
-        self.state.activity.as_ref()?.reasons.get(&node).map(|reason| &**reason)
     }
 
     /// Whether some halted action has not come to rest.

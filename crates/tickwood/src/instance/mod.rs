@@ -136,9 +136,13 @@ impl<C: 'static> Instance<C> {
 
     /// Halts the actions that have sent commands, but keeps the tree's place and every status. The next tick
     /// starts them again, and [`Call::is_restart`] tells them so.
-    pub fn suspend(&mut self, world: &mut C) -> Result<(), TickError> {
+    pub fn suspend<O: Observer + ?Sized>(
+        &mut self,
+        world: &mut C,
+        observer: &mut O,
+    ) -> Result<(), TickError> {
         let running: Vec<_> = self.running().map(|node| node.id()).collect();
-        self.guard(world, &mut (), |engine| engine.suspend(&running))
+        self.between_ticks(world, observer, |engine| engine.suspend(&running))
     }
 
     /// Halts everything that is running. The next tick starts the tree again.
@@ -156,7 +160,7 @@ impl<C: 'static> Instance<C> {
         observer: &mut O,
     ) -> Result<(), TickError> {
         let result = self.halt_all(world, observer);
-        observer.tree_halted(&self.tree.0.outline, false);
+        observer.tree_halted(&self.tree.0.outline, false, self.now());
         result
     }
 
@@ -175,7 +179,7 @@ impl<C: 'static> Instance<C> {
         self.state.words.fill(0);
         let entries = self.state.entries.iter_mut().zip(&self.tree.0.outline.entries);
         entries.filter(|(_, info)| info.is_private).for_each(|(entry, _)| entry.value = None);
-        observer.tree_halted(&self.tree.0.outline, true);
+        observer.tree_halted(&self.tree.0.outline, true, self.now());
         result
     }
 
@@ -192,7 +196,7 @@ impl<C: 'static> Instance<C> {
         O: Observer + ?Sized,
     {
         self.state.now = now;
-        self.guard(world, observer, |engine| engine.poll_stopping()).map(|()| !self.is_stopping())
+        self.between_ticks(world, observer, |engine| engine.poll_stopping()).map(|()| !self.is_stopping())
     }
 
     /// Sets what async actions wake when they can go on. A [`Runner`](crate::Runner) does this itself.
@@ -201,11 +205,17 @@ impl<C: 'static> Instance<C> {
     }
 
     /// Moves the end of a node's timer, for tests; zero ends it. Says whether the node had one going.
-    pub fn set_deadline(&mut self, node: NodeId, deadline: Duration) -> bool {
+    pub fn set_deadline<O: Observer + ?Sized>(
+        &mut self,
+        node: NodeId,
+        deadline: Duration,
+        observer: &mut O,
+    ) -> bool {
         let has_timer = self.deadline(node).is_some();
         if has_timer {
             self.state.words[self.tree.0.ops[node.index()].shape.memory as usize] =
                 timer::ending_at(deadline);
+            observer.timer_moved(self.tree.0.outline.node(node), deadline);
         }
         has_timer
     }
@@ -230,6 +240,19 @@ impl<C: 'static> Instance<C> {
             can_pause: false,
             paused_at: None,
         }
+    }
+
+    fn between_ticks<O: Observer + ?Sized>(
+        &mut self,
+        world: &mut C,
+        observer: &mut O,
+        work: impl FnOnce(&mut Engine<'_, C, O>) -> Ticked<()>,
+    ) -> Result<(), TickError> {
+        let result = self.guard(world, observer, |engine| {
+            engine.report_host_writes();
+            work(engine)
+        });
+        result.inspect_err(|_| observer.tree_halted(&self.tree.0.outline, false, self.now()))
     }
 
     /// Runs the engine. After an error or a panic, halts the tree and returns the error.

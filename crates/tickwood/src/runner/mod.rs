@@ -129,6 +129,7 @@ impl<C: 'static> Runner<C> {
             self.instance =
                 restored.map_err(|error| SnapshotError(format!("{}: {error}", path.display())))?;
             self.instance.set_waker(self.mailbox.clone().into());
+            self.observer.restored(self.instance.tree().outline(), &self.instance.sketch());
             self.ending = snapshot
                 .last_answer()
                 .filter(|answer| *answer != Answer::Running)

@@ -161,9 +161,9 @@ impl<C: 'static> Runner<C> {
         if std::mem::replace(&mut self.schedule.is_suspended, true) {
             return Ok(());
         }
-        let (instance, world, _) = self.parts();
+        let (instance, world, observer) = self.parts();
         instance.state.now = now;
-        Ok(instance.suspend(world)?)
+        Ok(instance.suspend(world, observer)?)
     }
 
     /// The first ending stands, unless an error follows a good one.

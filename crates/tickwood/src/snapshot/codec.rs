@@ -113,6 +113,10 @@ impl Codecs {
             Stored::Literal(text) => Value::literal(text),
             Stored::List(list) => Value::new(items(list)?),
             Stored::Queue(queue) => Value::new(VecDeque::from(items(queue)?)),
+            Stored::Described(text, stored) => {
+                let loaded = stored.as_ref().and_then(|stored| self.load(stored).ok());
+                loaded.unwrap_or_else(|| Value::new(Described(text.clone())))
+            }
             Stored::Typed(name, bytes) => {
                 let missing =
                     || format!("no type is registered with `Registry::storable` as {}", quote(name));
@@ -128,9 +132,40 @@ impl Outline {
         self.vocabulary.codecs.store(value, 0)
     }
 
+    /// The same, but a value of a type that is not storable, or that the reader lacks, is [described](Stored::Described).
+    pub fn sketch(&self, value: &Value) -> Stored {
+        match self.store(value) {
+            Ok(typed @ Stored::Typed(..)) => Stored::Described(value.abridged(), Some(Box::new(typed))),
+            Ok(stored) => stored,
+            Err(_) => Stored::Described(value.abridged(), None),
+        }
+    }
+
     /// The value that [`Self::store`] stored.
     pub fn load(&self, stored: &Stored) -> Result<Value, String> {
         self.vocabulary.codecs.load(stored)
+    }
+}
+
+impl Stored {
+    /// The value in MessagePack, as a snapshot has it.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        encode(self).expect("its types are all plain data")
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
+        decode(bytes)
+    }
+}
+
+/// Stands in for a value of a type that this program lacks.
+#[derive(Clone)]
+struct Described(String);
+
+impl std::fmt::Debug for Described {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
     }
 }
 

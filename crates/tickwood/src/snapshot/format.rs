@@ -96,6 +96,8 @@ pub enum Stored {
     Queue(Vec<Stored>),
     /// The name of a [storable](crate::Registry::storable) type, and a value of it in MessagePack.
     Typed(String, #[serde(with = "serde_bytes")] Vec<u8>),
+    /// Only in a [sketch](crate::Instance::sketch): a value's `Debug` text, and the value if it is storable.
+    Described(String, Option<Box<Stored>>),
 }
 
 impl From<Answer> for Reply {

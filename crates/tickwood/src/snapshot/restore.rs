@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::format::{Node, Run, State};
+use super::format::{Node, Run, Stored};
 use super::take::named_entries;
 use super::{Snapshot, SnapshotError};
 use crate::control::{Cause, Keep};
 use crate::engine::{Kind, Restart, timer};
-use crate::outline::NodeId;
+use crate::outline::{EntryId, NodeId, Outline};
 use crate::prelude::HashMap;
 use crate::suggest::quote;
 use crate::{Answer, Instance, Status, Tree};
@@ -20,9 +20,7 @@ impl<C: 'static> Tree<C> {
     /// again, and [`Call::is_restart`](crate::Call::is_restart) tells it so.
     pub fn restore(&self, snapshot: &Snapshot, now: Duration) -> Result<Instance<C>, SnapshotError> {
         let state = &snapshot.state;
-        if state.fingerprint != self.outline().fingerprint() {
-            return Err(SnapshotError("the snapshot is of a different tree".into()));
-        }
+        snapshot.check_tree(self.outline())?;
         let mut instance = self.instance();
         (instance.state.now, instance.state.ticks) = (now, state.ticks.min(u64::MAX / 2));
         instance.state.last_answer = snapshot.last_answer();
@@ -40,7 +38,13 @@ impl<C: 'static> Tree<C> {
                 .restore_node(id, node)
                 .map_err(|problem| unfit(format!("{:?} {problem}", self.outline().node(id))))?;
         }
-        instance.restore_entries(state).map_err(SnapshotError)?;
+        for (id, stored) in snapshot.entries(self.outline())? {
+            let value = stored.map(|stored| self.outline().load(stored)).transpose();
+            instance.state.entries[id.index()].value = value.map_err(|problem| {
+                let path = quote(&self.outline().entry(id).path());
+                SnapshotError(format!("cannot restore the entry {path}: {problem}"))
+            })?;
+        }
         if let Some((number, reason)) = &state.failure
             && let Some(node) = self.outline().numbered(*number as usize)
         {
@@ -102,29 +106,40 @@ impl<C: 'static> Instance<C> {
         };
         self.status(parent.id) == Status::Running && (!parent.needs.runs_one_child || is_awaited())
     }
+}
 
-    fn restore_entries(&mut self, state: &State) -> Result<(), String> {
-        let outline = self.tree.outline().clone();
-        let ids: HashMap<_, _> = named_entries(&outline)
+impl Snapshot {
+    /// Fails unless it is of this tree.
+    pub fn check_tree(&self, outline: &Outline) -> Result<(), SnapshotError> {
+        let is_same = self.state.fingerprint == outline.fingerprint();
+        if is_same { Ok(()) } else { Err(SnapshotError("the snapshot is of a different tree".into())) }
+    }
+    /// The nodes that are not IDLE, in the tree that it is of.
+    pub fn statuses(&self, outline: &Outline) -> impl Iterator<Item = (NodeId, Status)> {
+        let status = |node: &Node| {
+            Some((outline.numbered(node.number as usize)?.id(), Answer::from(node.status?).into()))
+        };
+        self.state.nodes.iter().filter_map(status)
+    }
+    /// Its entries, each with its place in the tree that it is of. `None` is unset.
+    pub fn entries(&self, outline: &Outline) -> Result<Vec<(EntryId, Option<&Stored>)>, SnapshotError> {
+        let ids: HashMap<_, _> = named_entries(outline)
             .map(|(id, info, owner, private)| ((owner, &*info.key, private), id))
             .collect();
-        for entry in &state.entries {
-            let key = || quote(&entry.key);
-            let id = match ids.get(&(entry.owner, entry.key.as_str(), entry.private)) {
-                Some(id) => *id,
+        let mut entries = Vec::new();
+        for entry in &self.state.entries {
+            match ids.get(&(entry.owner, entry.key.as_str(), entry.private)) {
+                Some(id) => entries.push((*id, entry.value.as_ref())),
                 // A scripted leaf has given way to a real one.
-                None if entry.private > 0 => continue,
+                None if entry.private > 0 => {}
                 None => {
-                    return Err(format!(
+                    return Err(SnapshotError(format!(
                         "the snapshot has the entry {}, which the tree lacks; declare it with `Project::declare_entry`",
-                        key()
-                    ));
+                        quote(&entry.key)
+                    )));
                 }
-            };
-            let value = entry.value.as_ref().map(|stored| outline.load(stored)).transpose();
-            self.state.entries[id.index()].value =
-                value.map_err(|problem| format!("cannot restore the entry {}: {problem}", key()))?;
+            }
         }
-        Ok(())
+        Ok(entries)
     }
 }

@@ -108,9 +108,8 @@ impl Source {
         Ok(project)
     }
 
-    /// The tree, for showing.
-    pub fn outline(&self) -> Result<Arc<Outline>, LoadError> {
-        let mut nodes = Registry::<()>::new();
+    /// The tree, for showing. It can [load](Outline::load) the types that are storable in `nodes`.
+    pub fn outline<C: 'static>(&self, mut nodes: Registry<C>) -> Result<Arc<Outline>, LoadError> {
         self.add_constants(&mut nodes);
         nodes.names.retain(|name, _| !self.registered.contains_key(name));
         nodes.outline(&self.project()?, None)

@@ -28,19 +28,35 @@ pub(super) fn nanoseconds(time: std::time::Duration) -> u64 {
     u64::try_from(time.as_nanos()).unwrap_or(u64::MAX)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Resume,
+    Sketch,
+}
+
 impl<C: 'static> Instance<C> {
     /// All of the instance, for [`Tree::restore`](crate::Tree::restore).
     ///
     /// It fails, naming the entry, if one holds a type that is neither [storable](crate::Registry::storable)
     /// nor under a [transient](crate::Registry::transient) key.
     pub fn snapshot(&self) -> Result<Snapshot, SnapshotError> {
+        self.take(Purpose::Resume)
+    }
+
+    /// A snapshot for tools that have none of the user's code. It leaves out the state inside actions, has
+    /// transient entries too, and [describes](Stored::Described) what it cannot store.
+    pub fn sketch(&self) -> Snapshot {
+        self.take(Purpose::Sketch).expect("a sketch stores nothing that can fail")
+    }
+
+    fn take(&self, purpose: Purpose) -> Result<Snapshot, SnapshotError> {
         let outline = self.tree.outline();
         let mut nodes = Vec::new();
         for &id in &outline.preorder {
             if self.status(id) != Status::Idle
                 || self.tree.0.ops[id.index()].shape.needs.keep != Keep::WhileRunning
             {
-                nodes.extend(self.stored_node(id)?);
+                nodes.extend(self.stored_node(id, purpose)?);
             }
         }
         let state = State {
@@ -52,7 +68,7 @@ impl<C: 'static> Instance<C> {
                 .failure()
                 .map(|failure| (failure.node.number() as u32, failure.reason.map(str::to_owned))),
             nodes,
-            entries: self.stored_entries()?,
+            entries: self.stored_entries(purpose)?,
         };
         Ok(Snapshot { state, source: None, note: String::new() })
     }
@@ -62,7 +78,7 @@ impl<C: 'static> Instance<C> {
         self.snapshot()?.with_source(self.tree.outline()).save(path)
     }
 
-    fn stored_node(&self, id: NodeId) -> Result<Option<Node>, SnapshotError> {
+    fn stored_node(&self, id: NodeId, purpose: Purpose) -> Result<Option<Node>, SnapshotError> {
         let (op, status) = (&self.tree.0.ops[id.index()], self.status(id));
         let mut node = Node {
             number: self.tree.outline().node(id).number() as u32,
@@ -82,7 +98,7 @@ impl<C: 'static> Instance<C> {
                     .is_some_and(|restart| restart.is_due);
                 let run =
                     self.runs.get(op.shape.run as usize).and_then(|run| run.as_deref().map(|run| run as _));
-                node.run = Some(match leaf.codec() {
+                node.run = Some(match leaf.codec().filter(|_| purpose == Purpose::Resume) {
                     _ if is_due || !is_under_way(&self.state.words, &op.shape) => Run::Restart,
                     Some(codec) => Run::Saved((codec.encode)(run).map_err(|problem| {
                         SnapshotError(format!(
@@ -107,13 +123,14 @@ impl<C: 'static> Instance<C> {
         Ok((status != Status::Idle || !node.memory.is_empty() || node.timer_ns.is_some()).then_some(node))
     }
 
-    fn stored_entries(&self) -> Result<Vec<Entry>, SnapshotError> {
+    fn stored_entries(&self, purpose: Purpose) -> Result<Vec<Entry>, SnapshotError> {
         let outline = self.tree.outline();
         let codecs = &outline.vocabulary.codecs;
         let mut entries = Vec::new();
         for (id, info, owner, private) in named_entries(outline) {
             let value = self.value(id);
-            if value == info.initial.as_ref() || codecs.is_transient(&info.key) {
+            if value == info.initial.as_ref() || purpose == Purpose::Resume && codecs.is_transient(&info.key)
+            {
                 continue;
             }
             let stored = match self.tree.0.watched_by(id) {
@@ -122,6 +139,7 @@ impl<C: 'static> Instance<C> {
                     continue;
                 }
                 Some(_) => Some(Stored::Int(0)),
+                None if purpose == Purpose::Sketch => value.map(|value| outline.sketch(value)),
                 None => value.map(|value| codecs.store(value, 0)).transpose().map_err(|problem| {
                     let path = quote(&outline.entry(id).path());
                     SnapshotError(format!(

@@ -188,6 +188,25 @@ impl Value {
         *target = Some(Self::Object(Object(Arc::new((**from).duplicate()))));
     }
 
+    /// The value as text, cut off after 1,000 bytes. It takes no longer for a huge value.
+    pub fn abridged(&self) -> String {
+        struct Abridged(String);
+
+        impl fmt::Write for Abridged {
+            fn write_str(&mut self, text: &str) -> fmt::Result {
+                let fits = &text[..text.floor_char_boundary(1000 - self.0.len())];
+                self.0.push_str(fits);
+                if fits.len() == text.len() { Ok(()) } else { Err(fmt::Error) }
+            }
+        }
+
+        let mut text = Abridged(String::new());
+        match fmt::write(&mut text, format_args!("{self}")) {
+            Ok(()) => text.0,
+            Err(_) => text.0 + "...",
+        }
+    }
+
     /// The value as messages name it, such as "the text `north`".
     pub(crate) fn describe(&self) -> String {
         match self.plain() {

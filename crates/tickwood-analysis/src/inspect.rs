@@ -1,0 +1,121 @@
+//! Shows a snapshot file by itself, with none of the code that wrote it.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value as JsonValue, json};
+use tickwood::outline::{Branches, NodeRef, Outline, Row};
+use tickwood::snapshot::format::{Node, Run, Stored};
+use tickwood::{Answer, Printable, Snapshot};
+
+use crate::json::Json;
+use crate::{Error, time};
+
+/// A snapshot together with the tree in it.
+pub struct Inspection {
+    snapshot: Snapshot,
+    outline: Arc<Outline>,
+    /// By path. `null` is unset.
+    entries: BTreeMap<String, JsonValue>,
+}
+
+impl Inspection {
+    /// Compiles the snapshot's tree, which a file has and a snapshot in memory does not.
+    pub fn new(snapshot: Snapshot) -> Result<Self, Error> {
+        let source =
+            snapshot.source().ok_or_else(|| Error::Input("the snapshot has no tree in it".into()))?;
+        let outline = source.outline(tickwood::Registry::<()>::new())?;
+        let mut entries = BTreeMap::new();
+        for entry in snapshot.state().entries.iter().filter(|entry| entry.private == 0) {
+            let owner = outline.numbered(entry.owner as usize);
+            let path =
+                owner.map_or_else(|| entry.key.clone(), |call| format!("{}/{}", call.path(), entry.key));
+            entries
+                .insert(path, entry.value.as_ref().map_or(JsonValue::Null, |value| shown(value, &outline)));
+        }
+        Ok(Self { snapshot, outline, entries })
+    }
+
+    /// Writes the tree with its statuses, memory and timers, and then the entries.
+    pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
+        let (state, answer) =
+            (self.snapshot.state(), self.snapshot.last_answer().map_or("IDLE", Answer::name));
+        writeln!(out, "after tick {} at {}: {answer}", state.ticks, time(self.snapshot.time()))?;
+        for Row { branches, node } in Branches::new(self.outline.nodes()) {
+            writeln!(out, "  {branches}{node}{}", self.stored(node).map(remarks).unwrap_or_default())?;
+        }
+        if let Some((node, Some(reason))) = self.failure() {
+            writeln!(out, "  {} failed: {}", Printable(&node.path()), Printable(reason))?;
+        }
+        self.entries.iter().try_for_each(|(path, value)| match value {
+            JsonValue::Null => writeln!(out, "  {} is unset", Printable(path)),
+            value => writeln!(out, "  {} = {}", Printable(path), Printable(&value.to_string())),
+        })
+    }
+
+    /// Writes one object, whose `nodes` lists every node in pre-order.
+    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
+        let node = |node: NodeRef<'_>| {
+            let stored = self.stored(node);
+            json!({
+                "number": node.number(),
+                "name": node.name(),
+                "status": stored.map_or("IDLE", status),
+                "index": stored.and_then(|stored| stored.index),
+                "timer_ns": stored.and_then(|stored| stored.timer_ns),
+                "restarts": stored.is_some_and(|stored| stored.run == Some(Run::Restart)),
+            })
+        };
+        let shown = json!({
+            "tick": self.snapshot.state().ticks,
+            "time_ns": self.snapshot.state().time_ns,
+            "status": self.snapshot.last_answer().map_or("IDLE", Answer::name),
+            "failure": self.failure().map(|(node, reason)| json!({"node": node.number(), "reason": reason})),
+            "nodes": self.outline.nodes().map(node).collect::<Vec<_>>(),
+            "blackboard": self.entries,
+        });
+        writeln!(out, "{shown}")
+    }
+
+    fn stored(&self, node: NodeRef<'_>) -> Option<&Node> {
+        let nodes = &self.snapshot.state().nodes;
+        nodes.binary_search_by_key(&node.number(), |stored| stored.number as usize).ok().map(|at| &nodes[at])
+    }
+
+    fn failure(&self) -> Option<(NodeRef<'_>, Option<&str>)> {
+        let (number, reason) = self.snapshot.state().failure.as_ref()?;
+        Some((self.outline.numbered(*number as usize)?, reason.as_deref()))
+    }
+}
+
+fn status(node: &Node) -> &'static str {
+    node.status.map_or("IDLE", |reply| Answer::from(reply).name())
+}
+
+fn remarks(node: &Node) -> String {
+    let left = |left| format!("{} left", time(Duration::from_nanos(left)));
+    let notes = [
+        node.index.map(|index| format!("index {index}")),
+        node.timer_ns.map(left),
+        (node.run == Some(Run::Restart)).then(|| "starts again".to_owned()),
+    ];
+    let notes: Vec<_> = notes.into_iter().flatten().collect();
+    let notes = if notes.is_empty() { String::new() } else { format!(" [{}]", notes.join(", ")) };
+    if node.status.is_some() { format!(": {}{notes}", status(node)) } else { notes }
+}
+
+/// MessagePack names its fields, so a value of the user's type can be shown without that type.
+fn shown(stored: &Stored, outline: &Outline) -> JsonValue {
+    match stored {
+        Stored::List(items) | Stored::Queue(items) => items.iter().map(|item| shown(item, outline)).collect(),
+        Stored::Typed(name, bytes) => {
+            let mut reader = rmp_serde::Deserializer::from_read_ref(bytes);
+            reader.set_max_depth(100);
+            let read = serde::Deserialize::deserialize(&mut reader);
+            read.unwrap_or_else(|_| format!("a {name} of {} bytes", bytes.len()).into())
+        }
+        plain => json!(outline.load(plain).ok().map(Json)),
+    }
+}
