@@ -6,3 +6,9 @@ mod readme {}
 
 #[doc = include_str!("../docs/rust.md")]
 mod rust {}
+
+#[doc = include_str!("../docs/snapshots.md")]
+mod snapshots {}
+
+#[doc = include_str!("../docs/recordings.md")]
+mod recordings {}

@@ -46,8 +46,8 @@ pub(crate) fn print() {
         let (name, idle) = (workload.name, observed / plain);
         let [recorded, written] =
             [Timed::Ticks, Timed::Writing].map(|timed| race(&mut [recording(workload, timed)], 8)[0]);
-        let (recorded, written) = (recorded / plain, 1e6 * workload.ticks as f64 / written);
-        println!("| {name} | {idle:.2}x | {recorded:.1}x | {written:.0},000 | {median} ns | {slow} ns |");
+        let (recorded, written) = (recorded / plain, 1e9 * workload.ticks as f64 / written);
+        println!("| {name} | {idle:.2}x | {recorded:.1}x | {written:.0} | {median} ns | {slow} ns |");
     }
     let [median, slow] = percentiles(|| {});
     println!("| the clock alone | | | | {median} ns | {slow} ns |");

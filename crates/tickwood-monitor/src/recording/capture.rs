@@ -60,7 +60,7 @@ impl Batch {
     #[inline]
     pub(super) fn append(&mut self, other: &mut Self) {
         self.notes.append(&mut other.notes);
-        self.moments.extend(other.moments.drain(..));
+        self.moments.append(&mut other.moments);
         if !other.details.is_empty() {
             self.details.append(&mut other.details);
             self.extra_weight += std::mem::take(&mut other.extra_weight);

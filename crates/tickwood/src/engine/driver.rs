@@ -122,8 +122,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
             self.set_status(at, Status::Running);
             return Err(Stop);
         };
-        // Storing it each time would make every tick wait for the store of the one before.
-        if answer == Answer::Running && self.state().resume != at.id() {
+        if answer == Answer::Running {
             self.state().resume = at.id();
         }
         let call = if status == Status::Idle { LeafCall::Start(answer) } else { LeafCall::Resume(answer) };
