@@ -12,3 +12,6 @@ mod snapshots {}
 
 #[doc = include_str!("../docs/recordings.md")]
 mod recordings {}
+
+#[doc = include_str!("../docs/viewer.md")]
+mod viewer {}

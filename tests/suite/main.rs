@@ -19,6 +19,7 @@ mod recordings;
 mod runner;
 mod scenarios;
 mod scripts;
+mod servers;
 mod snapshots;
 
 use std::time::Duration;

@@ -7,10 +7,10 @@ use std::time::Duration;
 
 use serde_json::{Value as JsonValue, json};
 use tickwood::outline::{Branches, NodeRef, Outline, Row};
-use tickwood::snapshot::format::{Node, Run, Stored};
+use tickwood::snapshot::format::{Node, Run};
 use tickwood::{Answer, Printable, Snapshot};
 
-use crate::json::Json;
+use crate::json::of_stored;
 use crate::{Error, time};
 
 /// A snapshot together with the tree in it.
@@ -32,8 +32,10 @@ impl Inspection {
             let owner = outline.numbered(entry.owner as usize);
             let path =
                 owner.map_or_else(|| entry.key.clone(), |call| format!("{}/{}", call.path(), entry.key));
-            entries
-                .insert(path, entry.value.as_ref().map_or(JsonValue::Null, |value| shown(value, &outline)));
+            entries.insert(
+                path,
+                entry.value.as_ref().map_or(JsonValue::Null, |value| of_stored(value, &outline)),
+            );
         }
         Ok(Self { snapshot, outline, entries })
     }
@@ -104,18 +106,4 @@ fn remarks(node: &Node) -> String {
     let notes: Vec<_> = notes.into_iter().flatten().collect();
     let notes = if notes.is_empty() { String::new() } else { format!(" [{}]", notes.join(", ")) };
     if node.status.is_some() { format!(": {}{notes}", status(node)) } else { notes }
-}
-
-/// MessagePack names its fields, so a value of the user's type can be shown without that type.
-fn shown(stored: &Stored, outline: &Outline) -> JsonValue {
-    match stored {
-        Stored::List(items) | Stored::Queue(items) => items.iter().map(|item| shown(item, outline)).collect(),
-        Stored::Typed(name, bytes) => {
-            let mut reader = rmp_serde::Deserializer::from_read_ref(bytes);
-            reader.set_max_depth(100);
-            let read = serde::Deserialize::deserialize(&mut reader);
-            read.unwrap_or_else(|_| format!("a {name} of {} bytes", bytes.len()).into())
-        }
-        plain => json!(outline.load(plain).ok().map(Json)),
-    }
 }

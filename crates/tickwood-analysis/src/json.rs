@@ -5,6 +5,8 @@ use std::fmt;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, MapAccess, SeqAccess};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use tickwood::outline::Outline;
+use tickwood::snapshot::format::Stored;
 use tickwood::{Registry, Value};
 
 /// A value that serde can write and read. NaN and the infinities are written as `"NaN"`, `"inf"` and `"-inf"`,
@@ -85,5 +87,26 @@ impl<'de> de::Visitor<'de> for ValueVisitor {
     fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Value, A::Error> {
         serde_json::Value::deserialize(MapAccessDeserializer::new(table))
             .map(|table| Value::new(Table(table)))
+    }
+}
+
+/// A value as JSON, with the fields of a [storable](Registry::storable) type, and else its `Debug` text.
+pub fn readable(value: &Value, outline: &Outline) -> serde_json::Value {
+    outline.store(value).map_or_else(|_| value.abridged().into(), |stored| of_stored(&stored, outline))
+}
+
+/// MessagePack names its fields, so a value of the user's type can be shown without that type.
+pub(crate) fn of_stored(stored: &Stored, outline: &Outline) -> serde_json::Value {
+    match stored {
+        Stored::List(items) | Stored::Queue(items) => {
+            items.iter().map(|item| of_stored(item, outline)).collect()
+        }
+        Stored::Typed(name, bytes) => {
+            let mut reader = rmp_serde::Deserializer::from_read_ref(bytes);
+            reader.set_max_depth(100);
+            let read = serde::Deserialize::deserialize(&mut reader);
+            read.unwrap_or_else(|_| format!("a {name} of {} bytes", bytes.len()).into())
+        }
+        plain => serde_json::json!(outline.load(plain).ok().map(Json)),
     }
 }

@@ -9,6 +9,7 @@ mod show;
 mod source;
 mod test;
 mod verify;
+mod view;
 
 use std::ffi::OsString;
 use std::io::{BufWriter, Write};
@@ -31,6 +32,7 @@ struct Arguments {
 enum Command {
     Run(run::Run),
     Show(show::Show),
+    View(view::View),
     Check(check::Check),
     Explain(check::Explain),
     Test(test::Test),
@@ -58,6 +60,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let result = match command {
         Command::Run(command) => command.execute(&mut out),
         Command::Show(command) => command.execute(&mut out),
+        Command::View(command) => command.execute(&mut out),
         Command::Check(command) => command.execute(&mut out),
         Command::Explain(command) => command.execute(&mut out),
         Command::Test(command) => command.execute(&mut out),

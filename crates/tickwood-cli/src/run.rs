@@ -1,17 +1,19 @@
 //! `tickwood run`.
 
 use std::io::Write;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::num::NonZeroU64;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use clap::{Args, ValueEnum};
 use tickwood::{Answer, Observer, Registry, Snapshot};
-use tickwood_analysis::{Narrator, Scenario, Simulation, Tick};
-use tickwood_monitor::Recorder;
+use tickwood_analysis::{Narrator, Simulation, Tick};
+use tickwood_monitor::{Publisher, Recorder};
 
 use crate::exit::tell;
 use crate::output::create_recording;
-use crate::source::{Source, pair, typed};
+use crate::source::{Scripting, Source};
 use crate::{Exit, Out, Problem};
 
 /// Ticks a tree on virtual time, with scripted leaves
@@ -23,24 +25,11 @@ use crate::{Exit, Out, Problem};
 pub(crate) struct Run {
     #[command(flatten)]
     source: Source,
-    /// A .toml or .json file that says what the leaves answer
-    #[arg(long, value_name = "FILE")]
-    scenario: Option<PathBuf>,
-    /// Answers for a leaf, by #number, name or type: S, F or R for each call
-    #[arg(long, value_name = "LEAF=ANSWERS", value_parser = pair)]
-    leaf: Vec<(String, String)>,
-    /// An entry's value before the first tick
-    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
-    set: Vec<(String, String)>,
-    /// The known node to run in place of an unknown one with children
-    #[arg(long, value_name = "UNKNOWN=KNOWN", value_parser = pair)]
-    stand_in: Vec<(String, String)>,
+    #[command(flatten)]
+    scripting: Scripting,
     /// Stop after this tick, starting the tree again whenever it ends
     #[arg(long, value_name = "N")]
     ticks: Option<NonZeroU64>,
-    /// Milliseconds between ticks [default: 10]
-    #[arg(long, value_name = "MS")]
-    period_ms: Option<f64>,
     /// Save a snapshot after every tick
     #[arg(long, value_name = "FILE")]
     save: Option<PathBuf>,
@@ -50,6 +39,12 @@ pub(crate) struct Run {
     /// Record the run, for `replay`
     #[arg(long, value_name = "FILE.mcap")]
     record: Option<PathBuf>,
+    /// Serve the run to Groot2 and `view --connect`, on loopback unless an address is given
+    #[arg(long, value_name = "[ADDRESS:]PORT", value_parser = address)]
+    groot2: Option<SocketAddr>,
+    /// Wait for each tick's time on the real clock
+    #[arg(long)]
+    realtime: bool,
     /// How to print the ticks
     #[arg(long, default_value = "text")]
     format: Format,
@@ -61,10 +56,15 @@ pub(crate) enum Format {
     Json,
 }
 
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    let on_loopback = text.parse().map(|port: u16| (Ipv4Addr::LOCALHOST, port).into());
+    on_loopback.or_else(|_| text.parse()).map_err(|_| "expected a port, or an address such as 0.0.0.0:1667")
+}
+
 impl Run {
     pub(crate) fn execute(self, out: &mut Out) -> Result<Exit, Problem> {
         let saved = self.resume.as_ref().map(Snapshot::open).transpose()?;
-        let mut scenario = self.scenario(saved.as_ref())?;
+        let mut scenario = self.scripting.scenario(saved.as_ref())?;
         // `--ticks` says where this run stops, and not where one that resumes it does.
         let note = scenario.to_json();
         scenario.ticks = self.ticks.or(scenario.ticks);
@@ -78,12 +78,22 @@ impl Run {
             let tick = simulation.instance().ticks();
             tell("note", &format!("the saved run ended with tick {tick}; a larger `--ticks` goes further"));
         }
+        let publisher =
+            self.groot2.map(|address| Publisher::bind_to(address, simulation.instance())).transpose()?;
+        if let Some(publisher) = &publisher {
+            let advice = if self.realtime {
+                ""
+            } else {
+                "; without `--realtime`, the run may be over before anyone looks"
+            };
+            tell("note", &format!("publishing on {}{advice}", publisher.address()));
+        }
         let mut recorder = match &self.record {
             Some(path) => Some(Recorder::new(create_recording(path)?, simulation.instance())?.lossless()),
             None => None,
         };
         let mut printer = Printer::new(self.format, out);
-        let played = self.play(&mut simulation, &mut recorder, &mut printer, &note);
+        let played = self.play(&mut simulation, &mut (&mut recorder, publisher), &mut printer, &note);
         let printed = printer.finish();
         recorder.map_or(Ok(()), Recorder::finish)?;
         printed?;
@@ -98,25 +108,6 @@ impl Run {
         Ok(if simulation.instance().last_answer() == Some(Answer::Failure) { Exit::No } else { Exit::Yes })
     }
 
-    /// A save has the scenario that it was made with, which counts unless another is given.
-    fn scenario(&self, saved: Option<&Snapshot>) -> Result<Scenario, Problem> {
-        let noted = || saved.and_then(|saved| Scenario::from_json(saved.note()).ok()).unwrap_or_default();
-        let mut scenario = self.scenario.as_ref().map_or_else(|| Ok(noted()), Scenario::open)?;
-        scenario =
-            self.leaf.iter().try_fold(scenario, |scenario, (leaf, answers)| scenario.leaf(leaf, answers))?;
-        let before = scenario.blackboard.clone();
-        scenario = self.set.iter().fold(scenario, |scenario, (key, text)| scenario.set(key, typed(text)));
-        if saved.is_some() && scenario.blackboard != before && scenario.blackboard != noted().blackboard {
-            return Err(Problem::Other(
-                "`--set` gives a value before the first tick, which a resumed run is past; use an event"
-                    .into(),
-            ));
-        }
-        scenario.stand_ins.extend(self.stand_in.iter().cloned());
-        scenario.period_ms = self.period_ms.or(scenario.period_ms);
-        Ok(scenario)
-    }
-
     fn play(
         &self,
         simulation: &mut Simulation<()>,
@@ -124,7 +115,13 @@ impl Run {
         printer: &mut Printer<'_>,
         note: &str,
     ) -> Result<(), Problem> {
+        let mut due = Instant::now();
         while !simulation.is_over() {
+            if self.realtime {
+                printer.out.flush()?;
+                std::thread::sleep(due.saturating_duration_since(Instant::now()));
+                due = due.checked_add(simulation.period()).unwrap_or(due);
+            }
             let number = simulation.instance().ticks() + 1;
             let tick = simulation.tick_observed(&mut (), observer);
             let tick = tick.map_err(|error| Problem::Other(format!("in tick {number}, {error}")))?;

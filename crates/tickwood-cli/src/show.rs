@@ -4,6 +4,7 @@ use std::io::Write;
 
 use clap::{Args, ValueEnum};
 use tickwood_analysis::show;
+use tickwood_monitor::{Direction, write_svg};
 
 use crate::source::Source;
 use crate::{Exit, Out, Problem};
@@ -19,6 +20,9 @@ pub(crate) struct Show {
     /// How to print it
     #[arg(long, default_value = "text")]
     format: Format,
+    /// Which way an SVG grows from its root [default: the one that fits a screen better]
+    #[arg(long)]
+    direction: Option<Growth>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -26,6 +30,13 @@ enum Format {
     Text,
     Json,
     Mermaid,
+    Svg,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Growth {
+    Down,
+    Right,
 }
 
 impl Show {
@@ -35,6 +46,12 @@ impl Show {
             Format::Text => write!(out, "{outline}"),
             Format::Json => show::write_json(&outline, out),
             Format::Mermaid => show::write_mermaid(&outline, out),
+            Format::Svg => {
+                let direction = self
+                    .direction
+                    .map(|growth| if let Growth::Down = growth { Direction::Down } else { Direction::Right });
+                write_svg(&outline, direction, out)
+            }
         }?;
         Ok(Exit::Yes)
     }

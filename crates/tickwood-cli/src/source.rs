@@ -1,11 +1,12 @@
-//! The arguments that say which tree to read, and how.
+//! The arguments that say which tree to read, how, and what its leaves answer.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use tickwood::outline::Outline;
-use tickwood::{Format, LoadError, Project, Registry, Value};
+use tickwood::{Format, LoadError, Project, Registry, Snapshot, Value};
+use tickwood_analysis::{Error, Scenario};
 
 #[derive(Args)]
 pub(crate) struct Source {
@@ -25,7 +26,7 @@ pub(crate) struct Source {
 pub(crate) struct Reading {
     /// A file with a <TreeNodesModel>, which says which leaves are conditions
     #[arg(long, value_name = "FILE")]
-    models: Vec<PathBuf>,
+    pub(crate) models: Vec<PathBuf>,
     /// The version of files that have no BTCPP_format [default: 3]
     #[arg(long, value_name = "VERSION")]
     btcpp_format: Option<Version>,
@@ -76,8 +77,43 @@ pub(crate) fn pair(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim().to_owned(), value.to_owned()))
 }
 
-/// Quotes keep text from being read as a number.
-pub(crate) fn typed(text: &str) -> Value {
-    let unquoted = ['\'', '"'].into_iter().find_map(|mark| text.strip_prefix(mark)?.strip_suffix(mark));
-    unquoted.map_or_else(|| Value::guess(text), |text| Value::new(text.to_owned()))
+#[derive(Args)]
+pub(crate) struct Scripting {
+    /// A .toml or .json file that says what the leaves answer
+    #[arg(long, value_name = "FILE")]
+    pub(crate) scenario: Option<PathBuf>,
+    /// Answers for a leaf, by #number, name or type: S, F or R for each call
+    #[arg(long, value_name = "LEAF=ANSWERS", value_parser = pair)]
+    leaf: Vec<(String, String)>,
+    /// An entry's value before the first tick
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    set: Vec<(String, String)>,
+    /// The known node to run in place of an unknown one with children
+    #[arg(long, value_name = "UNKNOWN=KNOWN", value_parser = pair)]
+    stand_in: Vec<(String, String)>,
+    /// Milliseconds between ticks [default: 10]
+    #[arg(long, value_name = "MS")]
+    period_ms: Option<f64>,
+}
+
+impl Scripting {
+    /// A save has the scenario that it was made with, which counts unless another is given.
+    pub(crate) fn scenario(&self, saved: Option<&Snapshot>) -> Result<Scenario, Error> {
+        let noted = || saved.and_then(|saved| Scenario::from_json(saved.note()).ok()).unwrap_or_default();
+        let mut scenario = self.scenario.as_ref().map_or_else(|| Ok(noted()), Scenario::open)?;
+        scenario =
+            self.leaf.iter().try_fold(scenario, |scenario, (leaf, answers)| scenario.leaf(leaf, answers))?;
+        let before = scenario.blackboard.clone();
+        scenario =
+            self.set.iter().fold(scenario, |scenario, (key, text)| scenario.set(key, Value::typed(text)));
+        if saved.is_some() && scenario.blackboard != before && scenario.blackboard != noted().blackboard {
+            return Err(Error::Input(
+                "`--set` gives a value before the first tick, which a resumed run is past; use an event"
+                    .into(),
+            ));
+        }
+        scenario.stand_ins.extend(self.stand_in.iter().cloned());
+        scenario.period_ms = self.period_ms.or(scenario.period_ms);
+        Ok(scenario)
+    }
 }

@@ -11,7 +11,7 @@ use tickwood_analysis::explore::{Explorer, Property, Survey, Verdict, Witness};
 use tickwood_analysis::json::Json;
 
 use crate::output::write_file;
-use crate::source::{Reading, Source, pair, typed};
+use crate::source::{Reading, Source, pair};
 use crate::{Exit, Out, Problem, counted};
 
 /// Explores every behaviour of a tree, to prove properties or to say what it can never do
@@ -78,7 +78,9 @@ impl Search {
         let bar = ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
         let mut explorer = Explorer::default();
         explorer.stand_ins.extend(self.stand_in.iter().cloned());
-        explorer.blackboard.extend(self.set.iter().map(|(key, text)| (key.clone(), Json(typed(text)))));
+        explorer
+            .blackboard
+            .extend(self.set.iter().map(|(key, text)| (key.clone(), Json(tickwood::Value::typed(text)))));
         explorer.host_writes.clone_from(&self.host_writes);
         (explorer.max_states, explorer.max_time) = (self.max_states, Duration::from_secs(self.max_seconds));
         explorer.progress = Box::new(move |states| {

@@ -107,6 +107,7 @@ fn check_trees(nodes: &Registry<()>, project: &Project, ids: &[String]) -> Vec<F
 }
 
 fn as_findings(error: &LoadError) -> Vec<Finding> {
-    let finding = |diagnostic| Finding { rule: Finding::LOAD_ERROR, severity: Severity::Error, diagnostic };
+    let finding =
+        |diagnostic| Finding { rule: Finding::LOAD_ERROR, severity: Severity::Error, diagnostic, node: None };
     error.diagnostics().iter().cloned().map(finding).collect()
 }

@@ -44,6 +44,8 @@ pub struct Finding {
     pub severity: Severity,
     /// What is wrong, and where.
     pub diagnostic: Diagnostic,
+    /// The node of the tree that was checked, unless that did not load.
+    pub node: Option<tickwood::outline::NodeId>,
 }
 
 impl Finding {
@@ -130,7 +132,7 @@ impl<'a> Lint<'a> {
             && self.places.insert(((node.source_key(), attribute.map(str::to_owned)), self.rule, severity))
         {
             let diagnostic = node.diagnostic(attribute, message).with_help(help);
-            self.findings.push(Finding { rule: self.rule, severity, diagnostic });
+            self.findings.push(Finding { rule: self.rule, severity, diagnostic, node: Some(node.id()) });
         }
     }
 }

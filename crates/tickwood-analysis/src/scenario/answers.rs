@@ -30,6 +30,17 @@ pub(super) struct Phase {
 }
 
 impl Answers {
+    /// These answers before that tick, which is at that time, and `answer` from then on.
+    pub(super) fn then(&self, answer: Answer, tick: u64, time: Duration) -> Result<Self, String> {
+        let is_earlier = |phase: &Phase| {
+            phase.from_tick.max(1) < tick && (phase.from_time < time || phase.from_time.is_zero())
+        };
+        let earlier = self.text.split(',').zip(&self.phases).filter(|(_, phase)| is_earlier(phase));
+        let letter = if answer == Answer::Skipped { "-" } else { &answer.name()[..1] };
+        let last = if tick > 1 { format!("{letter} from tick {tick}") } else { letter.to_owned() };
+        earlier.map(|(text, _)| text.trim()).chain([last.as_str()]).collect::<Vec<_>>().join(", ").parse()
+    }
+
     pub(super) fn can_run(&self) -> bool {
         self.phases.iter().any(|phase| phase.after.is_some() || phase.letters.contains(&Answer::Running))
     }

@@ -16,8 +16,8 @@ pub(crate) use scripted::{add_stand_ins, compile};
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use tickwood::outline::Outline;
-use tickwood::{Data, Project, Registry, Snapshot, Value};
+use tickwood::outline::{NodeRef, Outline};
+use tickwood::{Answer, Data, Project, Registry, Snapshot, Value};
 
 use crate::json::Json;
 use crate::testing::Expect;
@@ -158,6 +158,23 @@ impl Scenario {
         Ok(self)
     }
 
+    /// What a scripted leaf does: the script for its number, else its name, else its type.
+    pub fn script_for(&self, leaf: NodeRef<'_>) -> LeafScript {
+        let key = scripted::key_for(&self.leaves, leaf.number(), leaf.name(), leaf.type_name());
+        key.map(|key| self.leaves[key].clone()).unwrap_or_default()
+    }
+
+    /// Makes one leaf give this answer from that tick on, and leaves its earlier answers as they are.
+    pub fn answer_from(&mut self, leaf: NodeRef<'_>, tick: u64, answer: Answer) -> Result<(), Error> {
+        let (mut script, number) = (self.script_for(leaf), format!("#{}", leaf.number()));
+        let time = self.period()?.saturating_mul(u32::try_from(tick.saturating_sub(1)).unwrap_or(u32::MAX));
+        script.answers = script.answers.then(answer, tick, time).map_err(Error::Input)?;
+        // A name survives an edit of the tree, and a number may not.
+        let has_own_name = leaf.outline().select(leaf.name()) == [leaf] && !self.leaves.contains_key(&number);
+        self.leaves.insert(if has_own_name { leaf.name().to_owned() } else { number }, script);
+        Ok(())
+    }
+
     /// Gives an entry a value before the first tick.
     #[must_use]
     pub fn set(mut self, key: &str, value: impl Data) -> Self {
@@ -199,7 +216,8 @@ impl Scenario {
         format!("{:016x}", outline.fingerprint())
     }
 
-    pub(crate) fn variant<C: 'static>(
+    /// The one of [`Self::for_tree`] that is for this tree, or itself if it has none.
+    pub fn variant<C: 'static>(
         &self,
         nodes: &Registry<C>,
         project: &Project,

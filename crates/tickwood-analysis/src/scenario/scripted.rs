@@ -15,7 +15,12 @@ use crate::json::Json;
 type Scripts = BTreeMap<String, Arc<LeafScript>>;
 
 /// The key of a leaf's script: its number, else its name, else its type.
-fn key_for<'a>(scripts: &'a Scripts, number: usize, name: &str, type_name: &str) -> Option<&'a String> {
+pub(super) fn key_for<'a, T>(
+    scripts: &'a BTreeMap<String, T>,
+    number: usize,
+    name: &str,
+    type_name: &str,
+) -> Option<&'a String> {
     let find = |key: &str| scripts.get_key_value(key).map(|(key, _)| key);
     let by_number = if scripts.is_empty() { None } else { find(&format!("#{number}")) };
     by_number.or_else(|| find(name)).or_else(|| find(type_name))

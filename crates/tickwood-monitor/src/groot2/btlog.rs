@@ -26,3 +26,29 @@ pub(crate) fn record(time: Duration, node: NodeRef<'_>, status: Status) -> [u8; 
     record[..8].copy_from_slice(&(microseconds | (node.number() as u64) << 48).to_le_bytes());
     record
 }
+
+/// A time, a node's number and a status.
+#[cfg(feature = "viewer")]
+type Change = (Duration, u16, u8);
+
+/// The tree's XML, and each change. A last one that is cut off is left out.
+#[cfg(feature = "viewer")]
+pub(crate) fn read(bytes: &[u8]) -> Result<(&[u8], impl Iterator<Item = Change>), &'static str> {
+    let Some(rest) = bytes.strip_prefix(MAGIC) else {
+        let has_name = bytes.starts_with(&MAGIC[..MAGIC.len() - 1]);
+        return Err(if has_name {
+            "only format 1 of .btlog is known"
+        } else {
+            "this is not a .btlog of BehaviorTree.CPP 4"
+        });
+    };
+    let parts = rest
+        .split_first_chunk()
+        .and_then(|(length, rest)| rest.split_at_checked(u32::from_le_bytes(*length) as usize));
+    let (xml, rest) = parts.ok_or("the log is cut off before the end of its tree")?;
+    let change = |&[time_and_node @ .., status]: &[u8; 9]| {
+        let bits = u64::from_le_bytes(time_and_node);
+        (Duration::from_micros(bits & ((1 << 48) - 1)), (bits >> 48) as u16, status)
+    };
+    Ok((xml, rest.get(8..).unwrap_or_default().as_chunks().0.iter().map(change)))
+}

@@ -105,6 +105,16 @@ impl<C: 'static> Replay<C> {
         self.gap.map_or_else(|| self.recording.ending(), Ending::Dropped)
     }
 
+    /// Plays one step of any kind, and says whether it could.
+    #[cfg(feature = "viewer")]
+    pub(crate) fn advance(&mut self) -> bool
+    where
+        C: Default,
+    {
+        self.trace.clear();
+        matches!(self.next_step(), Ok(Some(step)) if self.play(&step, &mut C::default()).is_ok())
+    }
+
     fn next_step(&mut self) -> Result<Option<Step>, Error> {
         if self.gap.is_some() {
             return Ok(None);

@@ -159,6 +159,13 @@ impl<'a> NodeRef<'a> {
         element.document.line_at(element.span().start).0
     }
 
+    /// Its line in that file as written, from its own `<`, and at most 500 bytes of that.
+    pub fn source_line(self) -> &'a str {
+        let (text, start) = (&self.element().document.text, self.element().span().start as usize);
+        let rest = &text[text[..text.ceil_char_boundary(start + 1)].rfind('<').unwrap_or(0)..];
+        rest[..rest.floor_char_boundary(500)].lines().next().unwrap_or_default()
+    }
+
     /// Whether its file is read as version 3.
     pub fn is_v3(self) -> bool {
         self.element().document.is_v3()

@@ -111,6 +111,12 @@ impl Value {
         Self::spelled(text).unwrap_or_else(|| Self::Text(Arc::new(text.to_owned())))
     }
 
+    /// A value as a person types it: like [`Self::guess`], but quotes keep text from being read as a number.
+    pub fn typed(text: &str) -> Self {
+        let unquoted = ['\'', '"'].into_iter().find_map(|mark| text.strip_prefix(mark)?.strip_suffix(mark));
+        unquoted.map_or_else(|| Self::guess(text), |text| Self::new(text.to_owned()))
+    }
+
     /// A [`Value::Literal`].
     pub fn literal(text: &str) -> Self {
         let text = Arc::new(text.to_owned());
