@@ -133,7 +133,7 @@ def test_the_live_view_finds_a_robot_again_when_it_restarts(tickwood, page):
     robot.wait()
     expect(page.locator("#notice")).to_contain_text("Waiting for")
     tickwood.publish("examples/detour.xml", "--scenario", "examples/detour.toml", port=port)
-    shows(page, "Fallback, running", "IsPrimaryPathClear, failure", "UseDetourPath, running")
+    shows(page, "Fallback, running", "IsPrimaryPathClear, failure, passed over", "UseDetourPath, running")
     expect(page.locator("#notice")).to_be_hidden()
 
 

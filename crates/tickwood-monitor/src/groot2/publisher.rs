@@ -110,8 +110,12 @@ impl Observer for Publisher {
     }
 
     #[inline]
-    fn entry_written(&mut self, _: Writer<'_>, entry: EntryRef<'_>, value: Option<&Value>) {
+    fn entry_written(&mut self, writer: Writer<'_>, entry: EntryRef<'_>, value: Option<&Value>) {
         self.writes.push((entry.id(), value.cloned()));
+        if let Writer::Host = writer {
+            // No tick need follow.
+            self.publish_writes();
+        }
     }
 
     #[inline]

@@ -79,6 +79,12 @@ impl<C: 'static> Instance<C> {
         Some(Failure { node: self.tree.outline().node(cause.node()), reason })
     }
 
+    /// Each [`Action::Run`](crate::Action::Run) that it holds, for a language whose garbage collector must see them.
+    pub fn runs(&self) -> impl Iterator<Item = &dyn core::any::Any> {
+        let stopping = self.state.stopping().iter().map(|stopping| &stopping.run);
+        self.runs.iter().flatten().chain(stopping).map(|run| &**run as _)
+    }
+
     /// Whether some halted action has not come to rest.
     pub fn is_stopping(&self) -> bool {
         !self.state.stopping().is_empty()

@@ -50,6 +50,11 @@ impl<'a> EntryRef<'a> {
         self.id
     }
 
+    /// The tree that it is in.
+    pub fn outline(self) -> &'a Outline {
+        self.outline
+    }
+
     /// Its key in the tree that owns it.
     pub fn key(self) -> &'a str {
         &self.info().key

@@ -18,8 +18,8 @@ pub use clock::{Clock, VirtualClock};
 use event_listener::Listener;
 pub use handle::Handle;
 use handle::Mailbox;
-pub use schedule::Statistics;
-use schedule::{Next, Schedule};
+use schedule::Schedule;
+pub use schedule::{Next, Statistics};
 
 use crate::{Answer, Instance, Observer, Snapshot, SnapshotError, TickError};
 
@@ -216,6 +216,13 @@ impl<C: 'static> Runner<C> {
     pub fn into_world(mut self) -> C {
         self.shut_down();
         self.world.take().expect("a runner has its world until it is gone")
+    }
+
+    /// Gives the instance and the world back as they are, with nothing halted.
+    pub fn into_parts(mut self) -> (Instance<C>, C) {
+        let unused = self.instance.tree().instance();
+        let world = self.world.take().expect("a runner has its world until it is gone");
+        (std::mem::replace(&mut self.instance, unused), world)
     }
 
     /// How the ticks have kept time.

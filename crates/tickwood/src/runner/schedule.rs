@@ -21,9 +21,12 @@ pub struct Statistics {
     pub longest_delay: Duration,
 }
 
-pub(super) enum Next {
+/// What comes after [`Runner::advance`].
+#[derive(Debug)]
+pub enum Next {
     /// This much real time, or without a limit, unless something wakes the runner.
     Wait(Option<Duration>),
+    /// The run is over.
     End(Result<Ending, RunError>),
 }
 
@@ -81,7 +84,9 @@ impl Schedule {
 }
 
 impl<C: 'static> Runner<C> {
-    pub(super) fn advance(&mut self) -> Next {
+    /// Does what is due, and does not wait. This is for a host with an event loop of its own, which must also call
+    /// it after it uses the [handle](Self::handle).
+    pub fn advance(&mut self) -> Next {
         let mut requests = self.mailbox.requests();
         let (stop, woken, paused) =
             (std::mem::take(&mut requests.stop), std::mem::take(&mut requests.woken), requests.paused);

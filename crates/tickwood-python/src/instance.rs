@@ -1,0 +1,383 @@
+//! One running copy of a tree, as Python sees it.
+
+use std::collections::HashSet;
+use std::net::IpAddr;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
+use std::time::{Duration, Instant};
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict, PyTuple};
+use pyo3::{PyTraverseError, PyVisit};
+use tickwood::outline::{EntryId, Outline};
+use tickwood::{KeyFor, Runner, Snapshot, TickError, Value};
+
+use crate::errors::{BusyError, entry_error, find_node, snapshot_error, tick_error};
+use crate::leaves::Run;
+use crate::ports::World;
+use crate::tree::Tree;
+use crate::values::{PythonObject, to_python, to_queue, to_status, to_value};
+use crate::watchers::{Publisher, Recorder, Watchers};
+
+type Engine = tickwood::Instance<World>;
+
+pub(crate) enum Holder {
+    Itself(Engine, World),
+    Runner(Box<Runner<World>>),
+    /// The garbage collector has cleared it.
+    Nothing,
+}
+
+pub(crate) struct State {
+    pub(crate) holder: Holder,
+    pub(crate) watchers: Option<Watchers>,
+    /// One moment on the real clock, and in the tree's time.
+    pub(crate) origin: (Instant, Duration),
+}
+
+fn gone() -> PyErr {
+    PyValueError::new_err("the instance has been collected")
+}
+
+impl State {
+    fn engine(&mut self) -> PyResult<&mut Engine> {
+        match &mut self.holder {
+            Holder::Itself(engine, _) => Ok(engine),
+            Holder::Runner(runner) => Ok(runner.instance_mut()),
+            Holder::Nothing => Err(gone()),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn parts(&mut self) -> PyResult<(&mut Engine, &mut World, &mut Option<Watchers>)> {
+        match &mut self.holder {
+            Holder::Itself(engine, world) => Ok((engine, world, &mut self.watchers)),
+            Holder::Runner(_) => {
+                Err(BusyError::new_err("a runner is ticking this instance; stop that first"))
+            }
+            Holder::Nothing => Err(gone()),
+        }
+    }
+
+    #[inline]
+    fn time(&self, now: Option<f64>) -> PyResult<Duration> {
+        now.map_or_else(
+            || Ok(self.origin.1.saturating_add(self.origin.0.elapsed())),
+            |now| seconds("now", now),
+        )
+    }
+}
+
+pub(crate) fn seconds(name: &str, count: f64) -> PyResult<Duration> {
+    Duration::try_from_secs_f64(count)
+        .map_err(|_| PyValueError::new_err(format!("`{name}` must be 0 or more seconds")))
+}
+
+/// The state of one run of a `Tree`: statuses, memory, timers, entries and running actions.
+///
+/// `instance[key]` reads and writes the main tree's entries. Leaving a `with` block halts it; dropping it does not.
+#[pyclass(module = "tickwood", frozen, weakref, mapping)]
+pub(crate) struct Instance {
+    /// The tree that this is an instance of.
+    #[pyo3(get)]
+    pub(crate) tree: Py<Tree>,
+    /// Nobody ever waits for this lock.
+    state: Mutex<State>,
+    /// Writes that came during a tick.
+    waiting: Mutex<Vec<(EntryId, Option<Value>)>>,
+    has_waiting: AtomicBool,
+}
+
+impl Instance {
+    pub(crate) fn new(tree: &Bound<'_, Tree>, engine: Engine, world: World) -> Self {
+        let state = State {
+            origin: (Instant::now(), engine.now()),
+            holder: Holder::Itself(engine, world),
+            watchers: None,
+        };
+        Self {
+            tree: tree.clone().unbind(),
+            state: Mutex::new(state),
+            waiting: Mutex::default(),
+            has_waiting: AtomicBool::new(false),
+        }
+    }
+
+    #[inline]
+    fn try_lock(&self) -> Option<MutexGuard<'_, State>> {
+        match self.state.try_lock() {
+            Ok(state) => Some(state),
+            Err(TryLockError::Poisoned(state)) => Some(state.into_inner()),
+            Err(TryLockError::WouldBlock) => None,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn lock(&self) -> PyResult<MutexGuard<'_, State>> {
+        const BUSY: &str = "the instance is in the middle of a tick: neither its own leaves nor another thread can use it now";
+        let mut state = self.try_lock().ok_or_else(|| BusyError::new_err(BUSY))?;
+        if self.has_waiting.load(Ordering::Acquire) && self.has_waiting.swap(false, Ordering::AcqRel) {
+            let writes = std::mem::take(&mut *self.waiting.lock().unwrap_or_else(PoisonError::into_inner));
+            let engine = state.engine()?;
+            writes.into_iter().for_each(|(entry, value)| engine.set_value(entry, value));
+        }
+        Ok(state)
+    }
+
+    fn outline(&self) -> &std::sync::Arc<Outline> {
+        self.tree.get().tree.outline()
+    }
+
+    fn entry(&self, key: &str) -> PyResult<EntryId> {
+        KeyFor::<Value>::find(&key, self.outline()).map_err(entry_error)
+    }
+
+    fn write(&self, entry: EntryId, value: Option<Value>) -> PyResult<()> {
+        let store = |engine: &mut Engine| match value.clone() {
+            Some(value) => engine.set(entry, value).map_err(entry_error),
+            None => engine.unset(entry).map_err(entry_error),
+        };
+        if let Ok(mut state) = self.lock() {
+            return store(state.engine()?);
+        }
+        store(&mut self.tree.get().tree.instance())?;
+        let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        // It is dropped after the lock is let go, since that can run Python code.
+        let _older = waiting.iter().position(|(other, _)| *other == entry).map(|at| waiting.swap_remove(at));
+        waiting.push((entry, value));
+        drop(waiting);
+        self.has_waiting.store(true, Ordering::Release);
+        Ok(())
+    }
+
+    fn interrupt(
+        &self,
+        py: Python<'_>,
+        act: fn(&mut Engine, &mut World, &mut Option<Watchers>) -> Result<(), TickError>,
+    ) -> PyResult<()> {
+        let mut state = self.lock()?;
+        let (engine, world, watchers) = state.parts()?;
+        act(engine, world, watchers).map_err(|error| tick_error(py, &error))
+    }
+
+    /// Watchers are added only while no runner has a copy of them that could be missing.
+    fn watchers<T>(&self, add: impl FnOnce(&Watchers, &Engine) -> PyResult<T>) -> PyResult<T> {
+        let mut state = self.lock()?;
+        let (engine, _, watchers) = state.parts()?;
+        add(watchers.get_or_insert_default(), engine)
+    }
+}
+
+#[pymethods]
+impl Instance {
+    /// Ticks the tree once. After any answer but RUNNING, the next tick starts it again.
+    ///
+    /// `now` is in seconds since any fixed moment; by default it is real time. An exception in a leaf halts what is
+    /// running, and is raised here with the node's path.
+    #[pyo3(signature = (now=None))]
+    fn tick(&self, py: Python<'_>, now: Option<f64>) -> PyResult<Py<PyAny>> {
+        let mut state = self.lock()?;
+        let now = state.time(now)?;
+        let ticked = match state.parts()? {
+            (engine, world, None) => engine.tick(world, now),
+            (engine, world, watchers) => engine.tick_observed(world, now, watchers),
+        };
+        to_status(py, Some(ticked.map_err(|error| tick_error(py, &error))?))
+    }
+
+    /// Halts everything that is running. The next tick starts the tree again.
+    fn halt(&self, py: Python<'_>) -> PyResult<()> {
+        self.interrupt(py, Engine::halt_observed)
+    }
+
+    /// Halts the tree, and makes its nodes forget even what outlasts a halt. Entries keep their values.
+    fn reset(&self, py: Python<'_>) -> PyResult<()> {
+        self.interrupt(py, Engine::reset_observed)
+    }
+
+    /// Gives halted actions that are still stopping a turn, without a tick. Says whether all have stopped.
+    #[pyo3(signature = (now=None))]
+    fn poll_stopping(&self, py: Python<'_>, now: Option<f64>) -> PyResult<bool> {
+        let mut state = self.lock()?;
+        let now = state.time(now)?;
+        let (engine, world, watchers) = state.parts()?;
+        engine.poll_stopping(world, now, watchers).map_err(|error| tick_error(py, &error))
+    }
+
+    /// What its leaves get as their first argument.
+    #[getter]
+    fn world<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        match &self.lock()?.holder {
+            Holder::Itself(_, world) => world.arguments.bind(py).get_item(0),
+            Holder::Runner(runner) => runner.world().arguments.bind(py).get_item(0),
+            Holder::Nothing => Err(gone()),
+        }
+    }
+
+    /// How many ticks it has had.
+    #[getter]
+    fn ticks(&self) -> PyResult<u64> {
+        Ok(self.lock()?.engine()?.ticks())
+    }
+
+    /// The time of the last tick, in seconds.
+    #[getter]
+    fn now(&self) -> PyResult<f64> {
+        Ok(self.lock()?.engine()?.now().as_secs_f64())
+    }
+
+    /// Each node's status, in pre-order.
+    #[getter]
+    fn statuses(&self, py: Python<'_>) -> PyResult<Vec<Py<PyAny>>> {
+        let mut state = self.lock()?;
+        let engine = state.engine()?;
+        self.outline().nodes().map(|node| to_status(py, engine.status(node.id()).answer())).collect()
+    }
+
+    /// The names of the RUNNING nodes, from the root to each running action.
+    #[getter]
+    fn running(&self) -> PyResult<Vec<String>> {
+        Ok(self.lock()?.engine()?.running().map(|node| node.name().to_owned()).collect())
+    }
+
+    /// If the last tick answered FAILURE, the path of the node that caused that, and its reason if it gave one.
+    #[getter]
+    fn failure(&self) -> PyResult<Option<(String, Option<String>)>> {
+        Ok(self
+            .lock()?
+            .engine()?
+            .failure()
+            .map(|failure| (failure.node.path(), failure.reason.map(str::to_owned))))
+    }
+
+    /// The child, from 0, at which the node with that name, type or `#number` resumes; `None` if it has no memory.
+    fn memory_index(&self, node: &str) -> PyResult<Option<usize>> {
+        Ok(self.lock()?.engine()?.memory_index(find_node(self.outline(), node)?))
+    }
+
+    /// The main tree's entries that hold a value, as a new dict.
+    fn entries<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let (mut state, entries) = (self.lock()?, PyDict::new(py));
+        for entry in self.outline().main_entries() {
+            state
+                .engine()?
+                .value(entry.id())
+                .map_or(Ok(()), |value| entries.set_item(entry.key(), to_python(py, value)?))?;
+        }
+        Ok(entries)
+    }
+
+    fn __getitem__<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Bound<'py, PyAny>> {
+        let value = self.lock()?.engine()?.get::<Value>(key).map_err(entry_error)?;
+        to_python(py, &value)
+    }
+
+    pub(crate) fn __setitem__(&self, key: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
+        let entry = self.entry(key)?;
+        let is_queue = self.tree.get().queues.binary_search(&entry).is_ok();
+        self.write(entry, Some(if is_queue { to_queue(value)? } else { to_value(value) }))
+    }
+
+    fn __delitem__(&self, key: &str) -> PyResult<()> {
+        self.write(self.entry(key)?, None)
+    }
+
+    fn __contains__(&self, key: &str) -> PyResult<bool> {
+        let mut state = self.lock()?;
+        let engine = state.engine()?;
+        Ok(self.outline().main_entry(key).is_some_and(|entry| engine.value(entry.id()).is_some()))
+    }
+
+    /// All of the instance but its world, for `Tree.restore`. It fails if an entry cannot be stored, and names that.
+    fn snapshot<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(py, &self.lock()?.engine()?.snapshot().map_err(snapshot_error)?.to_bytes()))
+    }
+
+    /// Writes a snapshot with the tree in it, and returns once that is on the disk. The file is never half written.
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        let snapshot = self.lock()?.engine()?.snapshot().map_err(snapshot_error)?.with_source(self.outline());
+        py.detach(|| snapshot.save(path)).map_err(snapshot_error)
+    }
+
+    /// Records from now on to a new MCAP file, for `tickwood replay` and `tickwood view`.
+    fn record(&self, path: PathBuf) -> PyResult<Recorder> {
+        self.watchers(|watchers, engine| watchers.record(&path, engine))
+    }
+
+    /// Serves the instance to Groot2 and `tickwood view --connect`. Whoever can connect can read every entry.
+    #[pyo3(signature = (port=1667, host="127.0.0.1"))]
+    fn publish(&self, port: u16, host: &str) -> PyResult<Publisher> {
+        let host: IpAddr = host.parse().map_err(|_| PyValueError::new_err("`host` must be an IP address"))?;
+        self.watchers(|watchers, engine| watchers.publish((host, port).into(), engine))
+    }
+
+    fn __enter__(slf: Bound<'_, Self>) -> Bound<'_, Self> {
+        slf
+    }
+
+    /// Halts the tree, and waits until its actions have come to rest.
+    #[pyo3(signature = (*_exception))]
+    fn __exit__(slf: &Bound<'_, Self>, _exception: &Bound<'_, PyAny>) -> PyResult<()> {
+        slf.py().import("tickwood._runner")?.call_method1("shut_down", (slf,)).map(drop)
+    }
+
+    /// The tree as text, with each node's status and memory index.
+    fn __str__(&self) -> PyResult<String> {
+        Ok(self.lock()?.engine()?.to_string())
+    }
+
+    /// The tree as an SVG picture.
+    fn _repr_svg_(&self) -> PyResult<String> {
+        crate::project::svg(self.outline())
+    }
+
+    fn __reduce__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyTuple>> {
+        let py = slf.py();
+        let state = py.import("tickwood._storage")?.call_method1("state_for_pickle", (slf,))?;
+        (py.import("tickwood._core")?.getattr("unpickle_instance")?, (&slf.get().tree,), state)
+            .into_pyobject(py)
+    }
+
+    fn __setstate__(slf: &Bound<'_, Self>, state: &Bound<'_, PyAny>) -> PyResult<()> {
+        slf.py().import("tickwood._storage")?.call_method1("restore_from_pickle", (slf, state)).map(drop)
+    }
+
+    fn _become(&self, py: Python<'_>, snapshot: &[u8], world: Option<Py<PyAny>>) -> PyResult<()> {
+        let engine = self.tree.get().restored(&Snapshot::from_bytes(snapshot).map_err(snapshot_error)?)?;
+        let mut state = self.lock()?;
+        state.origin = (Instant::now(), engine.now());
+        state.holder = Holder::Itself(engine, self.tree.get().world(py, world)?);
+        Ok(())
+    }
+
+    /// An instance that is being ticked is alive anyway.
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.tree)?;
+        let Some(state) = self.try_lock() else { return Ok(()) };
+        let (engine, world) = match &state.holder {
+            Holder::Itself(engine, world) => (engine, world),
+            Holder::Runner(runner) => (runner.instance(), runner.world()),
+            Holder::Nothing => return Ok(()),
+        };
+        visit.call(&world.table)?;
+        visit.call(&world.arguments)?;
+        engine.runs().filter_map(|run| run.downcast_ref::<Run>()).try_for_each(|run| run.traverse(&visit))?;
+        // Entries can share one reference, which must be counted once.
+        let mut seen = HashSet::new();
+        let objects =
+            engine.tree().outline().entries().filter_map(|entry| PythonObject::of(engine.value(entry.id())?));
+        objects
+            .filter(|object| seen.insert(std::ptr::from_ref(*object)))
+            .try_for_each(|object| visit.call(&object.0))
+    }
+
+    fn __clear__(&self) {
+        let holder = self.try_lock().map(|mut state| std::mem::replace(&mut state.holder, Holder::Nothing));
+        // A runner would call leaves as it is dropped, and those may have been cleared.
+        if let Some(Holder::Runner(runner)) = holder {
+            runner.into_parts();
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Lends an instance to the engine's runner. `_runner.py` does the waiting.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use tickwood::runner::{Ending, Handle, Next, RunError, VirtualClock};
+use tickwood::{Runner, Snapshot};
+
+use crate::errors::{snapshot_error, tick_error};
+use crate::instance::{Holder, Instance, seconds};
+use crate::values::to_status;
+
+/// One run of a `Runner`.
+#[pyclass(module = "tickwood._core", frozen)]
+pub(crate) struct Run {
+    instance: Py<Instance>,
+    handle: Handle,
+}
+
+#[pymethods]
+impl Run {
+    #[new]
+    fn new(
+        instance: Py<Instance>,
+        period: f64,
+        sleep_when_idle: bool,
+        virtual_time: bool,
+        checkpoint: Option<PathBuf>,
+    ) -> PyResult<Self> {
+        let (period, mut state) = (seconds("period", period)?, instance.get().lock()?);
+        state.parts()?;
+        // The runner would take the instance with it if it refused the file.
+        if let Some(path) = checkpoint.as_ref().filter(|path| !matches!(path.try_exists(), Ok(false))) {
+            instance.get().tree.get().restored(&Snapshot::open(path).map_err(snapshot_error)?)?;
+        }
+        let Holder::Itself(engine, world) = std::mem::replace(&mut state.holder, Holder::Nothing) else {
+            unreachable!("`parts` has checked that")
+        };
+        let mut runner = Runner::new(engine, world).every(period);
+        runner = if sleep_when_idle { runner.sleep_when_idle() } else { runner };
+        runner = if virtual_time { runner.clock(VirtualClock::default()) } else { runner };
+        runner = state.watchers.clone().into_iter().fold(runner, Runner::observe);
+        runner = checkpoint.into_iter().try_fold(runner, Runner::checkpoint).map_err(snapshot_error)?;
+        let handle = runner.handle();
+        state.holder = Holder::Runner(Box::new(runner));
+        drop(state);
+        Ok(Self { instance, handle })
+    }
+
+    /// Gives how the run ended, if it has, and else how long to wait.
+    fn advance(&self, py: Python<'_>) -> PyResult<(Option<Py<PyAny>>, Option<f64>)> {
+        let Holder::Runner(runner) = &mut self.instance.get().lock()?.holder else {
+            return Err(PyValueError::new_err("the run is over"));
+        };
+        match runner.advance() {
+            Next::Wait(wait) => Ok((None, wait.map(|wait| wait.as_secs_f64()))),
+            Next::End(Ok(Ending::Finished(answer))) => Ok((Some(to_status(py, Some(answer))?), None)),
+            Next::End(Ok(Ending::Stopped)) => Ok((Some(to_status(py, None)?), None)),
+            Next::End(Err(RunError::Tick(error))) => Err(tick_error(py, &error)),
+            Next::End(Err(other)) => Err(snapshot_error(other)),
+        }
+    }
+
+    /// Gives the instance back, with the counts of ticks, overruns and skipped ticks, and the longest tick and delay.
+    fn close(&self) -> PyResult<(u64, u64, u64, f64, f64)> {
+        let mut state = self.instance.get().lock()?;
+        let (holder, counts) = match std::mem::replace(&mut state.holder, Holder::Nothing) {
+            Holder::Runner(runner) => {
+                let (counts, (engine, world)) = (runner.statistics(), runner.into_parts());
+                state.origin = (Instant::now(), engine.now());
+                (Holder::Itself(engine, world), counts)
+            }
+            other => (other, Default::default()),
+        };
+        state.holder = holder;
+        Ok((
+            counts.ticks,
+            counts.overruns,
+            counts.skipped,
+            counts.longest_tick.as_secs_f64(),
+            counts.longest_delay.as_secs_f64(),
+        ))
+    }
+
+    fn stop(&self) {
+        self.handle.stop();
+    }
+
+    fn pause(&self) {
+        self.handle.pause();
+    }
+
+    fn resume(&self) {
+        self.handle.resume();
+    }
+
+    fn wake(&self) {
+        self.handle.wake();
+    }
+
+    fn __traverse__(&self, visit: pyo3::PyVisit<'_>) -> Result<(), pyo3::PyTraverseError> {
+        visit.call(&self.instance)
+    }
+}

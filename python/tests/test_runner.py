@@ -1,0 +1,143 @@
+"""The runner, snapshots and pickling."""
+
+import asyncio
+import copy
+import enum
+import pickle
+import signal
+import threading
+from collections import deque
+from dataclasses import dataclass
+
+import pytest
+import tickwood
+from tickwood import IDLE, RUNNING, SUCCESS, Runner
+
+nodes = tickwood.Registry()
+
+
+@nodes.action
+def dose(log, bed: int, call: tickwood.Call):
+    log.append(f"{bed} again" if call.is_restart else f"{bed}")
+    yield
+
+
+@nodes.action
+def drive(world):
+    try:
+        world["started"]()
+        while True:
+            yield
+    finally:
+        yield
+        world["is_at_rest"] = True
+
+
+ROUND = '<LoopInt queue="1;2;3" value="{bed}"><Dose bed="{bed}" _post="extra := extra"/></LoopInt>'
+
+
+def test_a_minute_on_virtual_time_takes_two_ticks():
+    runner = Runner(nodes.parse('<Sleep msec="60000"/>').instance(), sleep_when_idle=True, virtual_time=True)
+    assert (runner.run(), runner.statistics.ticks, runner.instance.now) == (SUCCESS, 2, 60)
+
+
+def test_ctrl_c_and_a_stop_from_another_thread_bring_actions_to_rest():
+    world = {"started": lambda: threading.Thread(target=runner.stop).start()}
+    runner = Runner(nodes.parse("<Drive/>").instance(world), period=0)
+    assert runner.run() is IDLE and world.pop("is_at_rest")
+    world["started"] = lambda: threading.Thread(target=signal.raise_signal, args=[signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        runner.run()
+    assert runner.instance.running == []
+
+
+def test_a_task_wakes_a_sleeping_runner_and_cancelling_waits_for_its_cleanup():
+    own, log = tickwood.Registry(), []
+
+    @own.action
+    async def listen(inbox, heard: tickwood.Output[str]):
+        try:
+            inbox.is_listening.set()
+            heard.set(await inbox.queue.get())
+        finally:
+            await asyncio.sleep(0)
+            log.append("closed")
+
+    class Inbox:
+        def __init__(self):
+            self.queue, self.is_listening = asyncio.Queue(), asyncio.Event()
+
+    async def main():
+        runner = Runner(own.parse('<Listen heard="{heard}"/>').instance(Inbox()), sleep_when_idle=True)
+        inbox, running = runner.instance.world, asyncio.create_task(runner.run_async())
+        await inbox.is_listening.wait()
+        with pytest.raises(tickwood.BusyError):
+            runner.instance.tick()
+        running.cancel()
+        await asyncio.wait([running])
+        assert running.cancelled() and log == ["closed"]
+        inbox.queue.put_nowait("hello")
+        assert (await runner.run_async(), runner.instance["heard"], runner.statistics.ticks) == (SUCCESS, "hello", 2)
+
+    asyncio.run(main())
+
+
+def test_the_blocking_runner_runs_async_actions():
+    own = tickwood.Registry()
+
+    @own.action
+    async def fetch():
+        return all(await asyncio.gather(asyncio.sleep(0, True), asyncio.sleep(0, True)))
+
+    assert Runner(own.parse("<Fetch/>").instance(), sleep_when_idle=True).run() is SUCCESS
+
+
+def test_a_checkpoint_goes_on_where_the_mission_was(tmp_path):
+    class Log(list):
+        def append(self, entry):
+            super().append(entry)
+            if entry == "2":
+                runner.stop()
+
+    tree, log = nodes.parse(ROUND), Log()
+    for ending in [IDLE, SUCCESS, SUCCESS]:
+        runner = Runner(tree.instance(log, extra=0), virtual_time=True, checkpoint=tmp_path / "round")
+        assert runner.run() is ending
+    assert log == ["1", "2", "2 again", "3"]
+    other = nodes.parse("<AlwaysSuccess/>").instance()
+    with pytest.raises(tickwood.SnapshotError, match="different tree"):
+        Runner(other, checkpoint=tmp_path / "round").run()
+    assert other.tick() is SUCCESS
+
+
+@tickwood.storable
+class Side(enum.Enum):
+    LEFT = "left"
+
+
+@tickwood.storable("Bed")
+@dataclass(frozen=True)
+class Cot:
+    side: Side
+    marks: tuple
+
+
+def test_a_snapshot_keeps_plain_data_and_storable_classes_and_names_anything_else():
+    tree = nodes.parse(ROUND)
+    extra = {(1, 2): [Cot(Side.LEFT, (None, b"\xff", 2**70, float("inf"))), {0.1}, deque([1], 2), {"$": "int"}]}
+    assert tree.restore(tree.instance(extra=extra).snapshot())["extra"] == extra
+    with pytest.raises(tickwood.SnapshotError, match=r"`extra`.*`object` is not marked"):
+        tree.instance(extra=[object()]).snapshot()
+
+
+@pytest.mark.parametrize("duplicate", [lambda it: pickle.loads(pickle.dumps(it)), copy.deepcopy])
+def test_an_instance_pickles_with_its_tree_its_world_and_any_entry(duplicate):
+    log = []
+    instance = nodes.parse(ROUND).instance(log, extra=(log, range(3)))
+    while len(log) < 2:
+        instance.tick()
+    twin = duplicate(instance)
+    while twin.tick() is RUNNING:
+        pass
+    assert (log, twin.world) == (["1", "2"], ["1", "2", "2 again", "3"])
+    assert twin["extra"][0] is twin.world

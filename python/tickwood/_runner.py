@@ -1,0 +1,177 @@
+"""Waits between ticks, on a thread or in asyncio. The engine's runner decides what is due."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from os import PathLike
+from typing import NamedTuple
+
+from ._core import Instance, Run
+from ._status import Status
+from ._tasks import running_loop, wake_runner
+
+
+class Statistics(NamedTuple):
+    """How the ticks of a run kept time. Times are in seconds."""
+
+    ticks: int = 0
+    overruns: int = 0
+    skipped: int = 0
+    longest_tick: float = 0.0
+    longest_delay: float = 0.0
+
+
+class Runner:
+    """Ticks an instance on a clock until it ends. However a run ends, nothing is left running.
+
+    - `period` is the time between ticks, in seconds.
+    - With `sleep_when_idle`, it ticks only for a timer, a task that ends, `set` or `wake`, unless something must be
+      polled, such as a generator or a reactive node's conditions.
+    - With `virtual_time`, it jumps to each tick's time instead of waiting, for tests and simulations.
+    - `checkpoint` is a file that it saves to whenever the state has changed, before any new action begins. If the
+      file is there, the run goes on from it; if its mission has finished, that answer comes without a tick.
+
+    `stop`, `pause`, `resume`, `wake` and `set` can be called from any thread, and from leaves.
+    """
+
+    def __init__(
+        self,
+        instance: Instance,
+        *,
+        period: float = 0.01,
+        sleep_when_idle: bool = False,
+        virtual_time: bool = False,
+        checkpoint: str | PathLike[str] | None = None,
+    ) -> None:
+        self.instance = instance
+        self.statistics = Statistics()
+        """Those of the last run that has ended."""
+        self._options = (period, sleep_when_idle, virtual_time, checkpoint)
+        # Reentrant, since a signal handler may call `stop`.
+        self._lock = threading.RLock()
+        self._current: tuple[Run, Callable[[], object]] | None = None
+        self._is_stop_due = self._is_paused = False
+
+    def run(self) -> Status:
+        """Blocks until the tree has ended and its actions are at rest. It gives the answer, or IDLE after `stop`.
+
+        Ctrl-C halts the tree, and is raised once the actions have stopped. A second one does not wait.
+        """
+        if any(leaf.style == "async" for leaf in self.instance.tree._definitions.leaves):
+            if running_loop():
+                raise RuntimeError("`run` would block the event loop that its actions need; await `run_async`")
+            return asyncio.run(self.run_async())
+        woken = threading.Event()
+
+        def until_end(run: Run) -> Status:
+            while True:
+                woken.clear()
+                ending, wait = run.advance()
+                if ending is not None:
+                    return ending
+                if wait != 0:
+                    woken.wait(None if wait is None else min(wait, threading.TIMEOUT_MAX))
+
+        with self._running(woken.set) as run:
+            try:
+                return until_end(run)
+            except BaseException:
+                run.stop()
+                until_end(run)
+                raise
+
+    async def run_async(self) -> Status:
+        """The same in asyncio. Cancelling it halts the tree, and waits for the actions to stop."""
+        loop, woken = asyncio.get_running_loop(), asyncio.Event()
+
+        async def until_end(run: Run) -> Status:
+            while True:
+                woken.clear()
+                ending, wait = run.advance()
+                if ending is not None:
+                    return ending
+                timer = None if wait is None else loop.call_later(wait, woken.set)
+                try:
+                    await woken.wait()
+                finally:
+                    if timer:
+                        timer.cancel()
+
+        with self._running(lambda: loop.call_soon_threadsafe(woken.set)) as run:
+            token = wake_runner.set(self.wake)
+            try:
+                return await until_end(run)
+            except GeneratorExit:
+                # Its loop is gone, so there is no waiting.
+                run.stop()
+                run.advance()
+                raise
+            except BaseException:
+                run.stop()
+                await until_end(run)
+                raise
+            finally:
+                with suppress(ValueError):
+                    wake_runner.reset(token)
+
+    def stop(self) -> None:
+        """Halts the tree and ends the run. If no run is going on, the next one ends at once."""
+        with self._lock:
+            self._is_stop_due = self._current is None
+            self._tell(Run.stop)
+
+    def pause(self) -> None:
+        """Stops ticking, and stops the tree's time. Running actions are halted, but the tree keeps its place."""
+        with self._lock:
+            self._is_paused = True
+            self._tell(Run.pause)
+
+    def resume(self) -> None:
+        """Ends a pause. The actions that it halted are started again."""
+        with self._lock:
+            self._is_paused = False
+            self._tell(Run.resume)
+
+    def wake(self) -> None:
+        """Makes a runner that sleeps when idle tick now."""
+        with self._lock:
+            self._tell(Run.wake)
+
+    def set(self, key: str, value: object) -> None:
+        """Writes an entry of the main tree before the next tick, and wakes the runner."""
+        self.instance[key] = value
+        self.wake()
+
+    def _tell(self, request: Callable[[Run], None]) -> None:
+        if self._current:
+            run, wake = self._current
+            request(run)
+            wake()
+
+    @contextmanager
+    def _running(self, wake: Callable[[], object]) -> Iterator[Run]:
+        run = Run(self.instance, *self._options)
+        try:
+            with self._lock:
+                self._current = (run, wake)
+                if self._is_paused:
+                    run.pause()
+                if self._is_stop_due:
+                    self.stop()
+            yield run
+        finally:
+            with self._lock:
+                self._current = None
+            self.statistics = Statistics(*run.close())
+
+
+def shut_down(instance: Instance) -> None:
+    """Halts an instance. Inside an event loop its tasks could not end while this waited, so there it does not."""
+    offset = instance.now - time.monotonic()
+    try:
+        instance.halt()
+    finally:
+        while not running_loop() and not instance.poll_stopping(offset + time.monotonic()):
+            time.sleep(0.005)
