@@ -116,7 +116,7 @@ def on_behaviortreepy(xml: str, worlds: list[World]) -> Job:
     factory.register_simple_stateful_action("Busy", answering(status.RUNNING), answering(status.RUNNING))
     factory.register_simple_stateful_action("Step", answering(status.RUNNING), answering(status.SUCCESS))
     factory.register_behavior_tree_from_text(xml)
-    return each([factory.create_tree("Main").tick_once for _ in worlds])
+    return each([factory.create_tree("Main").tick_exactly_once for _ in worlds])
 
 
 def on_bonsai(xml: str, worlds: list[World]) -> Job:
@@ -160,11 +160,10 @@ def race(file: str, instances: int, ticks: int, calls: int) -> list[float]:
     xml = (TREES / f"{file}.xml").read_text()
     worlds = [[World() for _ in range(instances)] for _ in ENGINES]
     jobs = [make(xml, own) for make, own in zip(ENGINES.values(), worlds, strict=True)]
-    # The collector would charge each engine for the others' objects.
-    gc.collect()
-    gc.freeze()
 
     def turn(engine: int, cycles: int) -> float:
+        # The collector stays on, but must not charge one engine for another's objects.
+        gc.freeze()
         before, start = sum(world.calls for world in worlds[engine]), time.perf_counter_ns()
         jobs[engine](cycles * ticks)
         elapsed = time.perf_counter_ns() - start
