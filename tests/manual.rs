@@ -15,3 +15,6 @@ mod recordings {}
 
 #[doc = include_str!("../docs/viewer.md")]
 mod viewer {}
+
+#[doc = include_str!("../CONTRIBUTING.md")]
+mod contributing {}

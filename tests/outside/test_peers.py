@@ -1,6 +1,7 @@
 """The publisher and the recordings, as other people's clients read them."""
 
 import json
+import signal
 import struct
 import subprocess
 import sys
@@ -99,3 +100,11 @@ def test_the_mcap_package_reads_a_recording_and_each_message_fits_its_schema():
     for schema, _, message in messages:
         jsonschema.validate(json.loads(message.data), json.loads(schema.data))
     assert [channel.topic for _, channel, _ in messages] == ["/tickwood/tree"] + ["/tickwood/steps"] * 12
+
+
+def test_ctrl_c_ends_a_run_with_its_recording_whole(tickwood):
+    process, _ = tickwood.publish(*DELIVERY, "--record", "run.mcap")
+    process.send_signal(signal.SIGINT)
+    assert process.wait() == 130
+    replayed = tickwood.run("replay", "run.mcap")
+    assert (replayed.stdout.splitlines()[0], replayed.stderr) == ("tick 1 at 0 ms: RUNNING", "")

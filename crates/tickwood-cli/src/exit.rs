@@ -11,6 +11,8 @@ pub(crate) enum Exit {
     No = 1,
     Error = 2,
     Inconclusive = 3,
+    /// As a shell reports Ctrl-C.
+    Interrupted = 130,
 }
 
 impl Exit {

@@ -2,6 +2,7 @@
 
 mod check;
 mod exit;
+mod interrupt;
 mod output;
 mod replay;
 mod run;
@@ -14,15 +15,19 @@ mod view;
 use std::ffi::OsString;
 use std::io::{BufWriter, Write};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use exit::{Exit, Problem};
 
 /// Runs, shows and checks behavior trees in BehaviorTree.CPP's XML, with no leaf code.
 #[derive(Parser)]
 #[command(name = "tickwood", version, max_term_width = 100)]
-#[command(
-    after_help = "Exit status: 0 all is well; 1 the answer is no; 2 an error; 3 a search was cut short."
-)]
+#[command(after_help = "Examples:
+  tickwood run tree.xml --leaf Drive=RRS
+  tickwood view tree.xml
+  tickwood check trees/
+  tickwood verify tree.xml --guard Drive:BatteryOk
+
+Exit status: 0 all is well; 1 the answer is no; 2 an error; 3 a search was cut short.")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -41,6 +46,13 @@ enum Command {
     Inspect(replay::Inspect),
     Replay(replay::Replay),
     Export(replay::Export),
+    /// Prints a script that completes commands and options in a shell
+    #[command(after_help = "Examples:
+  tickwood completions bash > ~/.local/share/bash-completion/completions/tickwood
+  tickwood completions fish > ~/.config/fish/completions/tickwood.fish")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Standard output. Colours are stripped unless it is a terminal.
@@ -69,9 +81,17 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
         Command::Inspect(command) => command.execute(&mut out),
         Command::Replay(command) => command.execute(&mut out),
         Command::Export(command) => command.execute(),
+        Command::Completions { shell } => completions(shell, &mut out),
     };
     let flushed = out.flush();
     result.and_then(|exit| exit.unless_output_failed(flushed)).unwrap_or_else(Problem::report) as u8
+}
+
+fn completions(shell: clap_complete::Shell, out: &mut Out) -> Result<Exit, Problem> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "tickwood", &mut script);
+    Exit::Yes.unless_output_failed(out.write_all(&script))
 }
 
 /// "1 tick", "2 ticks".

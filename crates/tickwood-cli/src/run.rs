@@ -12,6 +12,7 @@ use tickwood_analysis::{Narrator, Simulation, Tick};
 use tickwood_monitor::{Publisher, Recorder};
 
 use crate::exit::tell;
+use crate::interrupt::Interrupt;
 use crate::output::create_recording;
 use crate::source::{Scripting, Source};
 use crate::{Exit, Out, Problem};
@@ -97,7 +98,9 @@ impl Run {
         let printed = printer.finish();
         recorder.map_or(Ok(()), Recorder::finish)?;
         printed?;
-        played?;
+        if let Some(exit) = played? {
+            return Ok(exit);
+        }
         if simulation.is_capped() {
             let cap = Simulation::<()>::TICK_CAP;
             tell(
@@ -108,19 +111,23 @@ impl Run {
         Ok(if simulation.instance().last_answer() == Some(Answer::Failure) { Exit::No } else { Exit::Yes })
     }
 
+    /// Gives an exit status if the run is cut short.
     fn play(
         &self,
         simulation: &mut Simulation<()>,
         observer: &mut dyn Observer,
         printer: &mut Printer<'_>,
         note: &str,
-    ) -> Result<(), Problem> {
-        let mut due = Instant::now();
+    ) -> Result<Option<Exit>, Problem> {
+        let (mut due, interrupt) = (Instant::now(), Interrupt::catch());
         while !simulation.is_over() {
             if self.realtime {
                 printer.out.flush()?;
-                std::thread::sleep(due.saturating_duration_since(Instant::now()));
+                interrupt.sleep_until(due);
                 due = due.checked_add(simulation.period()).unwrap_or(due);
+            }
+            if interrupt.has_come() {
+                return Ok(Some(Exit::Interrupted));
             }
             let number = simulation.instance().ticks() + 1;
             let tick = simulation.tick_observed(&mut (), observer);
@@ -133,7 +140,7 @@ impl Run {
                 tick.instance.snapshot()?.with_source(outline).with_note(note).save(path)?;
             }
         }
-        Ok(())
+        Ok(None)
     }
 }
 
