@@ -3,8 +3,11 @@
 import asyncio
 import enum
 import gc
+import inspect
+import signal
 import threading
 import traceback
+import typing
 import weakref
 from collections import deque
 from dataclasses import dataclass
@@ -245,3 +248,66 @@ def test_cycles_through_leaves_the_world_runs_and_entries_are_collected():
     del robot
     gc.collect()
     assert gone() is None
+
+
+Metres = typing.NewType("Metres", float)
+
+
+@pytest.mark.parametrize(
+    ("hint", "text", "value"),
+    [
+        (inspect.Parameter.empty, "2.5", 2.5),
+        (typing.Any, "true", True),
+        (int | float, "2", 2.0),
+        (Metres, "2", 2.0),
+        (typing.Optional["float"], "2", 2.0),
+        (list["int"], "1;2", [1, 2]),
+        (str | int, "7", 7),
+        (typing.Literal["left", 3], "3", 3),
+        (Input[float | None], "2", 2.0),
+        (Input[typing.Annotated[float, "m"]] | None, "2", 2.0),
+    ],
+)
+def test_a_literal_becomes_what_its_hint_means(hint, text, value):
+    def probe(seen, port):
+        seen.append(port.get() if isinstance(port, Input) else port)
+
+    nodes, seen, probe.__annotations__ = tickwood.Registry(), [], {"port": hint}
+    nodes.instant(probe)
+    nodes.parse(f'<Probe port="{text}"/>').instance(seen).tick()
+    assert (seen, type(seen[0])) == ([value], type(value))
+    probe.__annotations__ = {"port": "Elsewhere"}
+    nodes.instant(probe)
+    with pytest.raises(tickwood.LoadError, match="names `Elsewhere`"):
+        nodes.parse(f'<Probe port="{text}"/>')
+
+
+def test_none_unsets_an_optional_port():
+    nodes = tickwood.Registry()
+
+    @nodes.instant
+    def relay(_, source: float | None, target: Output[float | None] | None = None):
+        target.set(source)
+
+    instance = nodes.parse('<Relay source="{a}" target="{b}"/>').instance(a=None, b=1.0)
+    assert (instance.tick(), instance.entries()) == (SUCCESS, {})
+
+
+def test_ctrl_c_waits_for_a_halt_to_end():
+    nodes, log = tickwood.Registry(), []
+
+    @nodes.action
+    def drive(_):
+        try:
+            yield
+        finally:
+            signal.raise_signal(signal.SIGINT)
+            log.append("stop")
+
+    instance = nodes.parse("<Parallel><Drive/><Drive/></Parallel>").instance()
+    instance.tick()
+    with pytest.raises(KeyboardInterrupt):
+        instance.halt()
+        signal.getsignal(signal.SIGINT)
+    assert instance.running == [] and log[0] == "stop"
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

@@ -5,6 +5,8 @@ import copy
 import enum
 import pickle
 import signal
+import subprocess
+import sys
 import threading
 from collections import deque
 from dataclasses import dataclass
@@ -141,3 +143,75 @@ def test_an_instance_pickles_with_its_tree_its_world_and_any_entry(duplicate):
         pass
     assert (log, twin.world) == (["1", "2"], ["1", "2", "2 again", "3"])
     assert twin["extra"][0] is twin.world
+
+
+def test_a_run_takes_over_a_task_that_a_tick_began_and_ctrl_c_ends_it_at_rest():
+    own, log = tickwood.Registry(), []
+
+    @own.action
+    async def wait(release):
+        try:
+            await release.wait()
+            signal.raise_signal(signal.SIGINT)
+            await asyncio.Event().wait()
+        finally:
+            await asyncio.sleep(0)
+            log.append("at rest")
+
+    instance = own.parse("<Wait/>").instance(asyncio.Event())
+    instance.tick()
+    instance.world.set()
+    with pytest.raises(KeyboardInterrupt):
+        Runner(instance).run()
+    assert log == ["at rest"]
+
+
+def test_a_tick_waits_for_a_thread_that_is_only_writing():
+    is_inside, may_leave = threading.Event(), threading.Event()
+
+    class Slow:
+        def __del__(self):
+            is_inside.set()
+            may_leave.wait()
+
+    instance = nodes.parse(ROUND).instance([], extra=Slow())
+    writer = threading.Thread(target=instance.__setitem__, args=["extra", 1])
+    writer.start()
+    is_inside.wait()
+    may_leave.set()
+    assert instance.tick() is RUNNING
+    writer.join()
+
+
+def test_a_transient_entry_is_kept_by_pickle():
+    own = tickwood.Registry()
+    own.transient("camera")
+    instance = own.parse('<Script code="camera := camera"/>').instance(camera=range(2))
+    assert "camera" not in instance.tree.restore(instance.snapshot())
+    assert pickle.loads(pickle.dumps(instance))["camera"] == range(2)
+
+
+def test_the_process_ends_cleanly_and_halts_a_runner_on_a_daemon_thread():
+    program = """
+import threading, tickwood
+nodes, has_begun = tickwood.Registry(), threading.Semaphore(0)
+
+@nodes.action
+def drive(word):
+    try:
+        has_begun.release()
+        while True:
+            yield sum(range(9999)) and None
+    finally:
+        print(word, end="")
+
+def by_hand(instance):
+    while True:
+        instance.tick()
+
+tree = nodes.parse("<Drive/>")
+threading.Thread(target=tickwood.Runner(tree.instance("halted"), period=0).run, daemon=True).start()
+threading.Thread(target=by_hand, args=[tree.instance("")], daemon=True).start()
+has_begun.acquire(), has_begun.acquire()
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "halted"

@@ -10,8 +10,9 @@ from typing import Any, Protocol, TypeVar, overload
 
 from . import _core
 from ._core import Project, Tree
+from ._hints import Parser
 from ._leaves import Action
-from ._signature import Leaf, Parser, Signature, Table
+from ._signature import Leaf, Signature, Table
 from ._tasks import Task
 from .build import Node, type_name
 
@@ -80,7 +81,7 @@ class Registry:
         if leaf is None or isinstance(leaf, str):
             return partial(self._add, kind, name=leaf or name, stop_within=stop_within)
         name = name or type_name(leaf)
-        self._leaves[name] = (_style(kind, leaf, name), leaf, Signature.of(leaf), stop_within)
+        self._leaves[name] = (_style(kind, leaf, name), leaf, Signature(leaf), stop_within)
         # A bound method takes no attribute, and then the builder goes by its own name.
         with suppress(AttributeError):
             leaf._tickwood_name = name
@@ -130,7 +131,7 @@ class Registry:
             function = signature.positional(leaf)
             place = table.add(partial(Task, function) if style == "async" else function)
             doc = "" if isinstance(leaf, partial) else inspect.cleandoc(leaf.__doc__ or "")
-            parameters = signature.describe(table, self._parsers)
+            parameters = [signature.describe(parameter, table, self._parsers) for parameter in signature.parameters]
             issues = bool(getattr(leaf, "issues", True))
             leaves.append(Leaf(name, style, doc, place, signature.takes_world, parameters, stop_within, issues))
         return Definitions(

@@ -1,16 +1,20 @@
 """Waits between ticks, on a thread or in asyncio. The engine's runner decides what is due."""
 
 import asyncio
+import atexit
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from os import PathLike
+from queue import Empty, SimpleQueue
 from typing import NamedTuple
+from weakref import WeakSet
 
-from ._core import Instance, Run
+from ._core import Instance, Run, prepare_for_exit
 from ._status import Status
-from ._tasks import running_loop, wake_runner
+from ._tasks import SpareLoop, running_loop, wake_runner
 
 
 class Statistics(NamedTuple):
@@ -45,6 +49,8 @@ class Runner:
         virtual_time: bool = False,
         checkpoint: str | PathLike[str] | None = None,
     ) -> None:
+        if virtual_time and _has_tasks(instance):
+            raise ValueError("an `async def` action waits in real time, so its tree cannot run on virtual time")
         self.instance = instance
         self.statistics = Statistics()
         """Those of the last run that has ended."""
@@ -59,22 +65,25 @@ class Runner:
 
         Ctrl-C halts the tree, and is raised once the actions have stopped. A second one does not wait.
         """
-        if any(leaf.style == "async" for leaf in self.instance.tree._definitions.leaves):
+        if _has_tasks(self.instance):
             if running_loop():
                 raise RuntimeError("`run` would block the event loop that its actions need; await `run_async`")
-            return asyncio.run(self.run_async())
-        woken = threading.Event()
+            return SpareLoop.get().run(self.run_async())
+        # Unlike an `Event`, this has no lock that a signal could find held, or leave held.
+        wakes: SimpleQueue[None] = SimpleQueue()
 
         def until_end(run: Run) -> Status:
             while True:
-                woken.clear()
+                for _ in range(wakes.qsize()):
+                    wakes.get()
                 ending, wait = run.advance()
                 if ending is not None:
                     return ending
                 if wait != 0:
-                    woken.wait(None if wait is None else min(wait, threading.TIMEOUT_MAX))
+                    with suppress(Empty):
+                        wakes.get(timeout=None if wait is None else min(wait, 3600))
 
-        with self._running(woken.set) as run:
+        with self._running(partial(wakes.put, None)) as run:
             try:
                 return until_end(run)
             except BaseException:
@@ -156,6 +165,7 @@ class Runner:
         try:
             with self._lock:
                 self._current = (run, wake)
+                _under_way.add(self)
                 if self._is_paused:
                     run.pause()
                 if self._is_stop_due:
@@ -164,14 +174,35 @@ class Runner:
         finally:
             with self._lock:
                 self._current = None
+            _under_way.discard(self)
             self.statistics = Statistics(*run.close())
 
 
+def _has_tasks(instance: Instance) -> bool:
+    return instance.tree._uses({leaf.name for leaf in instance.tree._definitions.leaves if leaf.style == "async"})
+
+
 def shut_down(instance: Instance) -> None:
-    """Halts an instance. Inside an event loop its tasks could not end while this waited, so there it does not."""
+    """Halts an instance, and waits. It cannot wait for tasks while it holds their event loop up."""
     offset = instance.now - time.monotonic()
     try:
         instance.halt()
     finally:
-        while not running_loop() and not instance.poll_stopping(offset + time.monotonic()):
+        can_wait = not (running_loop() and _has_tasks(instance))
+        while not instance.poll_stopping(offset + time.monotonic()) and can_wait:
             time.sleep(0.005)
+
+
+_under_way: WeakSet[Runner] = WeakSet()
+
+
+@atexit.register
+def _stop_daemon_runners() -> None:
+    for runner in list(_under_way):
+        # Its event loop may be closed.
+        with suppress(RuntimeError):
+            runner.stop()
+    deadline = time.monotonic() + 5
+    while _under_way and threading.active_count() > 1 and time.monotonic() < deadline:
+        time.sleep(0.001)
+    prepare_for_exit()

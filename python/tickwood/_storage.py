@@ -7,7 +7,7 @@ import reprlib
 from collections import deque
 from collections.abc import Callable
 from contextvars import ContextVar
-from dataclasses import fields, is_dataclass
+from dataclasses import MISSING, fields, is_dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ._core import Instance
 
 T = TypeVar("T", bound=type)
+Pickled = tuple[bytes, list[object], object, list[tuple[int, object]]]
 
 _COLLECTIONS: dict[str, Any] = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _classes: dict[str, Any] = {}
@@ -127,27 +128,33 @@ def _decode_class(stored: Any) -> object:
     if "member" in stored:
         return of_type(_decode(stored["member"]))
     named = {name: _decode(value) for name, value in stored["fields"].items()}
-    late = [field.name for field in fields(of_type) if not field.init] if is_dataclass(of_type) else []
-    value = of_type(**{name: item for name, item in named.items() if name not in late})
-    # `__post_init__` may have changed fields that it had changed once already.
-    for name in named if is_dataclass(of_type) else ():
-        object.__setattr__(value, name, named[name])
+    if not is_dataclass(of_type):
+        return of_type(**named)
+    # `__init__` may need more than the fields, and `__post_init__` has had its turn.
+    value: object = object.__new__(_classes[stored["name"]])
+    for field in fields(of_type):
+        default = field.default if field.default_factory is MISSING else field.default_factory()
+        if (item := named.pop(field.name, default)) is MISSING:
+            raise TypeError(f"`{stored['name']}` has gained the field `{field.name}`, which needs a default")
+        object.__setattr__(value, field.name, item)
+    if named:
+        raise TypeError(f"`{stored['name']}` has lost the field `{next(iter(named))}`")
     return value
 
 
-def state_for_pickle(instance: "Instance") -> tuple[bytes, list[object], object]:
+def state_for_pickle(instance: "Instance") -> Pickled:
     objects: list[object] = []
     token = _pickled.set(objects)
     try:
-        return instance.snapshot(), objects, instance.world
+        return instance.snapshot(), objects, instance.world, instance._transient_entries()
     finally:
         _pickled.reset(token)
 
 
-def restore_from_pickle(instance: "Instance", state: tuple[bytes, list[object], object]) -> None:
-    snapshot, objects, world = state
+def restore_from_pickle(instance: "Instance", state: Pickled) -> None:
+    snapshot, objects, world, transient = state
     token = _pickled.set(objects)
     try:
-        instance._become(snapshot, world)
+        instance._become(snapshot, world, transient)
     finally:
         _pickled.reset(token)

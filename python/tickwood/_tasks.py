@@ -1,15 +1,18 @@
 """An `async def` as an action."""
 
 import asyncio
+import signal
 import threading
 import weakref
 from collections.abc import Callable, Coroutine
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, TypeVar
 
 from ._errors import Failure
 from ._leaves import Action
 from ._status import RUNNING, SUCCESS, Status
+
+T = TypeVar("T")
 
 wake_runner: ContextVar[Callable[[], None] | None] = ContextVar("wake_runner", default=None)
 
@@ -21,8 +24,8 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
         return None
 
 
-class _SpareLoop:
-    """Where tasks run when a tree is ticked outside of any event loop. It turns only during ticks."""
+class SpareLoop:
+    """Where tasks run when a tree is ticked outside of any event loop. It turns during ticks and runs."""
 
     _of_thread = threading.local()
 
@@ -31,11 +34,37 @@ class _SpareLoop:
         weakref.finalize(self, self.loop.close)
 
     @classmethod
-    def get(cls) -> "_SpareLoop":
+    def get(cls) -> "SpareLoop":
         if not hasattr(cls._of_thread, "spare"):
             cls._of_thread.spare = cls()
-        spare: _SpareLoop = cls._of_thread.spare
+        spare: SpareLoop = cls._of_thread.spare
         return spare
+
+    def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        """Like `asyncio.run`, a first Ctrl-C cancels it and is raised afterwards. The loop stays open."""
+        task, interrupts = self.loop.create_task(coroutine), []
+
+        def cancel(*_: object) -> None:
+            interrupts.append(KeyboardInterrupt())
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            self.loop.call_soon_threadsafe(task.cancel)
+
+        is_main = threading.current_thread() is threading.main_thread()
+        if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, cancel)
+        try:
+            return self.loop.run_until_complete(task)
+        except BaseException:
+            # `sys.exit` in a task, or a signal handler's exception, leaves the loop at once.
+            if not task.done() and not interrupts:
+                task.cancel()
+                self.loop.run_until_complete(asyncio.wait([task]))
+            raise
+        finally:
+            if is_main and signal.getsignal(signal.SIGINT) is cancel:
+                signal.signal(signal.SIGINT, signal.default_int_handler)
+            if interrupts:
+                raise interrupts[0] from None
 
     def turn(self) -> None:
         # A result takes a few rounds to pass through `wait_for` or `gather`.
@@ -50,12 +79,12 @@ class Task(Action):
     def __init__(self, function: Callable[..., Coroutine[Any, Any, Status | bool | None]], *arguments: object) -> None:
         self.function, self.arguments = function, arguments
         self.task: asyncio.Task[Status | bool | None] | None = None
-        self.spare: _SpareLoop | None = None
+        self.spare: SpareLoop | None = None
 
     def issue(self) -> None:
         loop = running_loop()
         if loop is None:
-            self.spare = _SpareLoop.get()
+            self.spare = SpareLoop.get()
             loop = self.spare.loop
         self.task = loop.create_task(self.function(*self.arguments))
         if wake := wake_runner.get():
@@ -87,6 +116,6 @@ class Task(Action):
         return True
 
     def _is_done(self) -> bool:
-        if self.task and self.spare and not self.task.done():
+        if self.task and self.spare and not self.task.done() and not self.spare.loop.is_running():
             self.spare.turn()
         return self.task is None or self.task.done()

@@ -81,3 +81,12 @@ fn a_tree_past_a_limit_is_refused_before_it_is_built() {
     assert!(refuse(&nested(limits::LEVELS)).to_string().contains("256"));
     assert!(refuse(&nested(100_000)).to_string().contains("256"));
 }
+
+#[test]
+fn a_call_of_a_tree_with_no_root_or_with_two_is_an_error() {
+    for body in ["", "text", "<AlwaysSuccess/><AlwaysSuccess/>"] {
+        let caller = r#"<BehaviorTree ID="T0"><Sequence><SubTree ID="T1"/><Inverter><AlwaysSuccess/></Inverter></Sequence></BehaviorTree>"#;
+        let error = refuse(&trees(&format!(r#"{caller}<BehaviorTree ID="T1">{body}</BehaviorTree>"#)));
+        assert_eq!(error.diagnostics().len(), 1, "{error}");
+    }
+}

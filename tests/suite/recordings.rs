@@ -324,3 +324,23 @@ fn exports_have_each_run_with_its_times() {
     // The root is back to IDLE after 50,000 microseconds.
     assert_eq!(btlog[xml_end + 8..].chunks(9).last().unwrap(), [0x50, 0xc3, 0, 0, 0, 0, 1, 0, 0]);
 }
+
+#[test]
+fn entries_from_before_the_recorder_are_there_and_count_as_written_once() {
+    let xml = r#"<Sequence><SkipUnlessUpdated entry="x"><Script code="y := x"/></SkipUnlessUpdated><Sleep msec="0"/></Sequence>"#;
+    let tree = Registry::new().parse(xml).unwrap();
+    for (ticks, is_restored) in [(0, false), (0, true), (1, false)] {
+        let ((_folder, path), mut instance) = (scratch(), tree.instance());
+        instance.set("x", 1).unwrap();
+        (0..ticks).for_each(|_| _ = instance.tick(&mut (), ms(0)));
+        instance =
+            if is_restored { tree.restore(&instance.snapshot().unwrap(), ms(0)).unwrap() } else { instance };
+        let mut recorder = Recorder::create(&path, &instance).unwrap();
+        let line = tick(&mut instance, &mut (), &mut recorder, &mut Trace::default());
+        drop(recorder);
+        assert_eq!(try_replay(&path).unwrap().0, [line]);
+        let mut replay = Replay::new(Recording::open(&path).unwrap(), &Registry::new()).unwrap();
+        let against = replay.against(&project(&xml.replace("y :=", "z :=")), None, &mut ());
+        assert_eq!(against.ok().map(|found| found.is_none()), (ticks == 0).then_some(true));
+    }
+}

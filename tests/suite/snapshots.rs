@@ -137,3 +137,62 @@ fn a_suspended_action_is_stopped_and_then_started_again_in_its_place() {
     assert_eq!(log, ["stop"]);
     assert!(finish(instance).starts_with("count, dispense 7 again, 1"));
 }
+
+/// Stops its runner in the tick with that number.
+struct StopAt(tickwood::runner::Handle, u64);
+
+impl tickwood::Observer for StopAt {
+    fn tick_started(&mut self, _: &tickwood::outline::Outline, number: u64, _: std::time::Duration) {
+        if number == self.1 {
+            self.0.stop();
+        }
+    }
+}
+
+#[test]
+fn a_run_after_a_stop_goes_on_from_the_checkpoint_and_halted_actions_issue_again() {
+    for is_same_runner in [true, false] {
+        let folder = tempfile::tempdir().unwrap();
+        let start = || {
+            let mut instance = pharmacy::leaves().transient("bed").parse(XML).unwrap().instance();
+            instance.set("bed", Bed { row: 4 }).unwrap();
+            Runner::new(instance, Log::new())
+                .clock(VirtualClock::default())
+                .checkpoint(folder.path().join("saved"))
+                .unwrap()
+        };
+        let runner = start();
+        let handle = runner.handle();
+        let mut runner = runner.observe(StopAt(handle, 6));
+        assert_eq!(runner.run().unwrap(), Ending::Stopped);
+        assert_eq!(
+            std::mem::take(runner.world_mut()).join(", "),
+            "count, dispense 7, 1, 2, 3, count, dispense 8, 1, stop"
+        );
+        runner = if is_same_runner { runner } else { start() };
+        runner.instance_mut().set("ratio", 0.5).unwrap();
+        assert_eq!(runner.run().unwrap(), Ending::Finished(Answer::Success));
+        assert_eq!(runner.world().join(", "), "count, dispense 8 again, 1, 2, 3");
+        assert_eq!(
+            (runner.instance().get("ratio"), runner.instance().get("bed")),
+            (Ok(0.5), Ok(Bed { row: 4 }))
+        );
+    }
+}
+
+#[test]
+fn a_pause_does_not_repeat_an_action_that_had_just_finished() {
+    let mut nodes = tickwood::Registry::new();
+    nodes.future("Dose", |doses: &mut u32, _| {
+        *doses += 1;
+        std::future::ready(())
+    });
+    let instance = nodes.parse("<Sequence><Dose/><Dose/></Sequence>").unwrap().instance();
+    let mut runner = Runner::new(instance, 0).clock(VirtualClock::default());
+    runner.advance();
+    runner.handle().pause();
+    runner.advance();
+    assert_eq!(*runner.world(), 1);
+    runner.handle().resume();
+    assert_eq!((runner.run().unwrap(), *runner.world()), (Ending::Finished(Answer::Success), 2));
+}

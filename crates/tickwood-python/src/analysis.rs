@@ -10,10 +10,9 @@ use tickwood_analysis::explore::{Explorer, Property, Verdict, Witness};
 use tickwood_analysis::{Error, Scenario};
 
 use crate::errors::{analysis_error, tick_error};
-use crate::instance::seconds;
 use crate::project::Project;
 use crate::tree::Definitions;
-use crate::values::queues;
+use crate::values::{queues, seconds};
 
 #[pyfunction]
 pub(crate) fn check(project: &Project) -> PyResult<Vec<(String, String)>> {

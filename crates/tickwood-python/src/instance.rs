@@ -3,77 +3,22 @@
 use std::collections::HashSet;
 use std::net::IpAddr;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 use tickwood::outline::{EntryId, Outline};
-use tickwood::{KeyFor, Runner, Snapshot, TickError, Value};
+use tickwood::{KeyFor, Snapshot, TickError, Value};
 
-use crate::errors::{BusyError, entry_error, find_node, snapshot_error, tick_error};
+use crate::errors::{entry_error, find_node, snapshot_error, tick_error};
 use crate::leaves::Run;
 use crate::ports::World;
+use crate::state::{Engine, Holder, Shared, gone};
 use crate::tree::Tree;
 use crate::values::{PythonObject, to_python, to_queue, to_status, to_value};
 use crate::watchers::{Publisher, Recorder, Watchers};
-
-type Engine = tickwood::Instance<World>;
-
-pub(crate) enum Holder {
-    Itself(Engine, World),
-    Runner(Box<Runner<World>>),
-    /// The garbage collector has cleared it.
-    Nothing,
-}
-
-pub(crate) struct State {
-    pub(crate) holder: Holder,
-    pub(crate) watchers: Option<Watchers>,
-    /// One moment on the real clock, and in the tree's time.
-    pub(crate) origin: (Instant, Duration),
-}
-
-fn gone() -> PyErr {
-    PyValueError::new_err("the instance has been collected")
-}
-
-impl State {
-    fn engine(&mut self) -> PyResult<&mut Engine> {
-        match &mut self.holder {
-            Holder::Itself(engine, _) => Ok(engine),
-            Holder::Runner(runner) => Ok(runner.instance_mut()),
-            Holder::Nothing => Err(gone()),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn parts(&mut self) -> PyResult<(&mut Engine, &mut World, &mut Option<Watchers>)> {
-        match &mut self.holder {
-            Holder::Itself(engine, world) => Ok((engine, world, &mut self.watchers)),
-            Holder::Runner(_) => {
-                Err(BusyError::new_err("a runner is ticking this instance; stop that first"))
-            }
-            Holder::Nothing => Err(gone()),
-        }
-    }
-
-    #[inline]
-    fn time(&self, now: Option<f64>) -> PyResult<Duration> {
-        now.map_or_else(
-            || Ok(self.origin.1.saturating_add(self.origin.0.elapsed())),
-            |now| seconds("now", now),
-        )
-    }
-}
-
-pub(crate) fn seconds(name: &str, count: f64) -> PyResult<Duration> {
-    Duration::try_from_secs_f64(count)
-        .map_err(|_| PyValueError::new_err(format!("`{name}` must be 0 or more seconds")))
-}
 
 /// The state of one run of a `Tree`: statuses, memory, timers, entries and running actions.
 ///
@@ -83,47 +28,12 @@ pub(crate) struct Instance {
     /// The tree that this is an instance of.
     #[pyo3(get)]
     pub(crate) tree: Py<Tree>,
-    /// Nobody ever waits for this lock.
-    state: Mutex<State>,
-    /// Writes that came during a tick.
-    waiting: Mutex<Vec<(EntryId, Option<Value>)>>,
-    has_waiting: AtomicBool,
+    pub(crate) state: Shared,
 }
 
 impl Instance {
     pub(crate) fn new(tree: &Bound<'_, Tree>, engine: Engine, world: World) -> Self {
-        let state = State {
-            origin: (Instant::now(), engine.now()),
-            holder: Holder::Itself(engine, world),
-            watchers: None,
-        };
-        Self {
-            tree: tree.clone().unbind(),
-            state: Mutex::new(state),
-            waiting: Mutex::default(),
-            has_waiting: AtomicBool::new(false),
-        }
-    }
-
-    #[inline]
-    fn try_lock(&self) -> Option<MutexGuard<'_, State>> {
-        match self.state.try_lock() {
-            Ok(state) => Some(state),
-            Err(TryLockError::Poisoned(state)) => Some(state.into_inner()),
-            Err(TryLockError::WouldBlock) => None,
-        }
-    }
-
-    #[inline]
-    pub(crate) fn lock(&self) -> PyResult<MutexGuard<'_, State>> {
-        const BUSY: &str = "the instance is in the middle of a tick: neither its own leaves nor another thread can use it now";
-        let mut state = self.try_lock().ok_or_else(|| BusyError::new_err(BUSY))?;
-        if self.has_waiting.load(Ordering::Acquire) && self.has_waiting.swap(false, Ordering::AcqRel) {
-            let writes = std::mem::take(&mut *self.waiting.lock().unwrap_or_else(PoisonError::into_inner));
-            let engine = state.engine()?;
-            writes.into_iter().for_each(|(entry, value)| engine.set_value(entry, value));
-        }
-        Ok(state)
+        Self { tree: tree.clone().unbind(), state: Shared::new(engine, world) }
     }
 
     fn outline(&self) -> &std::sync::Arc<Outline> {
@@ -139,17 +49,12 @@ impl Instance {
             Some(value) => engine.set(entry, value).map_err(entry_error),
             None => engine.unset(entry).map_err(entry_error),
         };
-        if let Ok(mut state) = self.lock() {
-            return store(state.engine()?);
+        match self.state.try_lock(false) {
+            Some(mut state) => store(state.engine()?),
+            // A spare instance says at once whether the entry can take it.
+            None => store(&mut self.tree.get().tree.instance())
+                .map(|()| self.state.write_later(entry, value.clone())),
         }
-        store(&mut self.tree.get().tree.instance())?;
-        let mut waiting = self.waiting.lock().unwrap_or_else(PoisonError::into_inner);
-        // It is dropped after the lock is let go, since that can run Python code.
-        let _older = waiting.iter().position(|(other, _)| *other == entry).map(|at| waiting.swap_remove(at));
-        waiting.push((entry, value));
-        drop(waiting);
-        self.has_waiting.store(true, Ordering::Release);
-        Ok(())
     }
 
     fn interrupt(
@@ -157,14 +62,14 @@ impl Instance {
         py: Python<'_>,
         act: fn(&mut Engine, &mut World, &mut Option<Watchers>) -> Result<(), TickError>,
     ) -> PyResult<()> {
-        let mut state = self.lock()?;
+        let mut state = self.state.lock_to_tick()?;
         let (engine, world, watchers) = state.parts()?;
         act(engine, world, watchers).map_err(|error| tick_error(py, &error))
     }
 
     /// Watchers are added only while no runner has a copy of them that could be missing.
     fn watchers<T>(&self, add: impl FnOnce(&Watchers, &Engine) -> PyResult<T>) -> PyResult<T> {
-        let mut state = self.lock()?;
+        let mut state = self.state.lock()?;
         let (engine, _, watchers) = state.parts()?;
         add(watchers.get_or_insert_default(), engine)
     }
@@ -178,7 +83,7 @@ impl Instance {
     /// running, and is raised here with the node's path.
     #[pyo3(signature = (now=None))]
     fn tick(&self, py: Python<'_>, now: Option<f64>) -> PyResult<Py<PyAny>> {
-        let mut state = self.lock()?;
+        let mut state = self.state.lock_to_tick()?;
         let now = state.time(now)?;
         let ticked = match state.parts()? {
             (engine, world, None) => engine.tick(world, now),
@@ -200,7 +105,7 @@ impl Instance {
     /// Gives halted actions that are still stopping a turn, without a tick. Says whether all have stopped.
     #[pyo3(signature = (now=None))]
     fn poll_stopping(&self, py: Python<'_>, now: Option<f64>) -> PyResult<bool> {
-        let mut state = self.lock()?;
+        let mut state = self.state.lock_to_tick()?;
         let now = state.time(now)?;
         let (engine, world, watchers) = state.parts()?;
         engine.poll_stopping(world, now, watchers).map_err(|error| tick_error(py, &error))
@@ -209,7 +114,7 @@ impl Instance {
     /// What its leaves get as their first argument.
     #[getter]
     fn world<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        match &self.lock()?.holder {
+        match &self.state.lock()?.holder {
             Holder::Itself(_, world) => world.arguments.bind(py).get_item(0),
             Holder::Runner(runner) => runner.world().arguments.bind(py).get_item(0),
             Holder::Nothing => Err(gone()),
@@ -219,19 +124,19 @@ impl Instance {
     /// How many ticks it has had.
     #[getter]
     fn ticks(&self) -> PyResult<u64> {
-        Ok(self.lock()?.engine()?.ticks())
+        Ok(self.state.lock()?.engine()?.ticks())
     }
 
     /// The time of the last tick, in seconds.
     #[getter]
     fn now(&self) -> PyResult<f64> {
-        Ok(self.lock()?.engine()?.now().as_secs_f64())
+        Ok(self.state.lock()?.engine()?.now().as_secs_f64())
     }
 
     /// Each node's status, in pre-order.
     #[getter]
     fn statuses(&self, py: Python<'_>) -> PyResult<Vec<Py<PyAny>>> {
-        let mut state = self.lock()?;
+        let mut state = self.state.lock()?;
         let engine = state.engine()?;
         self.outline().nodes().map(|node| to_status(py, engine.status(node.id()).answer())).collect()
     }
@@ -239,13 +144,14 @@ impl Instance {
     /// The names of the RUNNING nodes, from the root to each running action.
     #[getter]
     fn running(&self) -> PyResult<Vec<String>> {
-        Ok(self.lock()?.engine()?.running().map(|node| node.name().to_owned()).collect())
+        Ok(self.state.lock()?.engine()?.running().map(|node| node.name().to_owned()).collect())
     }
 
     /// If the last tick answered FAILURE, the path of the node that caused that, and its reason if it gave one.
     #[getter]
     fn failure(&self) -> PyResult<Option<(String, Option<String>)>> {
         Ok(self
+            .state
             .lock()?
             .engine()?
             .failure()
@@ -254,12 +160,12 @@ impl Instance {
 
     /// The child, from 0, at which the node with that name, type or `#number` resumes; `None` if it has no memory.
     fn memory_index(&self, node: &str) -> PyResult<Option<usize>> {
-        Ok(self.lock()?.engine()?.memory_index(find_node(self.outline(), node)?))
+        Ok(self.state.lock()?.engine()?.memory_index(find_node(self.outline(), node)?))
     }
 
     /// The main tree's entries that hold a value, as a new dict.
     fn entries<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (mut state, entries) = (self.lock()?, PyDict::new(py));
+        let (mut state, entries) = (self.state.lock()?, PyDict::new(py));
         for entry in self.outline().main_entries() {
             state
                 .engine()?
@@ -270,14 +176,19 @@ impl Instance {
     }
 
     fn __getitem__<'py>(&self, py: Python<'py>, key: &str) -> PyResult<Bound<'py, PyAny>> {
-        let value = self.lock()?.engine()?.get::<Value>(key).map_err(entry_error)?;
+        let value = self.state.lock()?.engine()?.get::<Value>(key).map_err(entry_error)?;
         to_python(py, &value)
     }
 
     pub(crate) fn __setitem__(&self, key: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
         let entry = self.entry(key)?;
         let is_queue = self.tree.get().queues.binary_search(&entry).is_ok();
-        self.write(entry, Some(if is_queue { to_queue(value)? } else { to_value(value) }))
+        if is_queue {
+            return self.write(entry, if value.is_none() { None } else { Some(to_queue(value)?) });
+        }
+        // For a typed port, `None` is no value.
+        self.write(entry, Some(to_value(value)))
+            .or_else(|error| if value.is_none() { self.write(entry, None) } else { Err(error) })
     }
 
     fn __delitem__(&self, key: &str) -> PyResult<()> {
@@ -285,19 +196,20 @@ impl Instance {
     }
 
     fn __contains__(&self, key: &str) -> PyResult<bool> {
-        let mut state = self.lock()?;
+        let mut state = self.state.lock()?;
         let engine = state.engine()?;
         Ok(self.outline().main_entry(key).is_some_and(|entry| engine.value(entry.id()).is_some()))
     }
 
     /// All of the instance but its world, for `Tree.restore`. It fails if an entry cannot be stored, and names that.
     fn snapshot<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(py, &self.lock()?.engine()?.snapshot().map_err(snapshot_error)?.to_bytes()))
+        Ok(PyBytes::new(py, &self.state.lock()?.engine()?.snapshot().map_err(snapshot_error)?.to_bytes()))
     }
 
     /// Writes a snapshot with the tree in it, and returns once that is on the disk. The file is never half written.
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
-        let snapshot = self.lock()?.engine()?.snapshot().map_err(snapshot_error)?.with_source(self.outline());
+        let snapshot =
+            self.state.lock()?.engine()?.snapshot().map_err(snapshot_error)?.with_source(self.outline());
         py.detach(|| snapshot.save(path)).map_err(snapshot_error)
     }
 
@@ -325,7 +237,7 @@ impl Instance {
 
     /// The tree as text, with each node's status and memory index.
     fn __str__(&self) -> PyResult<String> {
-        Ok(self.lock()?.engine()?.to_string())
+        Ok(self.state.lock()?.engine()?.to_string())
     }
 
     /// The tree as an SVG picture.
@@ -344,9 +256,33 @@ impl Instance {
         slf.py().import("tickwood._storage")?.call_method1("restore_from_pickle", (slf, state)).map(drop)
     }
 
-    fn _become(&self, py: Python<'_>, snapshot: &[u8], world: Option<Py<PyAny>>) -> PyResult<()> {
-        let engine = self.tree.get().restored(&Snapshot::from_bytes(snapshot).map_err(snapshot_error)?)?;
-        let mut state = self.lock()?;
+    /// What snapshots leave out, by its place among the entries.
+    fn _transient_entries<'py>(&self, py: Python<'py>) -> PyResult<Vec<(usize, Bound<'py, PyAny>)>> {
+        let mut state = self.state.lock()?;
+        let engine = state.engine()?;
+        let entries = self.outline().entries().enumerate().filter(|(_, entry)| entry.is_transient());
+        entries
+            .filter_map(|(at, entry)| Some(to_python(py, engine.value(entry.id())?).map(|value| (at, value))))
+            .collect()
+    }
+
+    fn _become(
+        &self,
+        py: Python<'_>,
+        snapshot: &[u8],
+        world: Option<Py<PyAny>>,
+        transient: Vec<(usize, Bound<'_, PyAny>)>,
+    ) -> PyResult<()> {
+        let mut engine =
+            self.tree.get().restored(&Snapshot::from_bytes(snapshot).map_err(snapshot_error)?)?;
+        for (at, value) in transient {
+            self.outline()
+                .entries()
+                .nth(at)
+                .into_iter()
+                .for_each(|entry| engine.set_value(entry.id(), Some(to_value(&value))));
+        }
+        let mut state = self.state.lock()?;
         state.origin = (Instant::now(), engine.now());
         state.holder = Holder::Itself(engine, self.tree.get().world(py, world)?);
         Ok(())
@@ -355,7 +291,7 @@ impl Instance {
     /// An instance that is being ticked is alive anyway.
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         visit.call(&self.tree)?;
-        let Some(state) = self.try_lock() else { return Ok(()) };
+        let Some(state) = self.state.peek() else { return Ok(()) };
         let (engine, world) = match &state.holder {
             Holder::Itself(engine, world) => (engine, world),
             Holder::Runner(runner) => (runner.instance(), runner.world()),
@@ -374,7 +310,7 @@ impl Instance {
     }
 
     fn __clear__(&self) {
-        let holder = self.try_lock().map(|mut state| std::mem::replace(&mut state.holder, Holder::Nothing));
+        let holder = self.state.peek().map(|mut state| std::mem::replace(&mut state.holder, Holder::Nothing));
         // A runner would call leaves as it is dropped, and those may have been cleared.
         if let Some(Holder::Runner(runner)) = holder {
             runner.into_parts();

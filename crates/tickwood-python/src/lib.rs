@@ -6,10 +6,12 @@
 mod analysis;
 mod errors;
 mod instance;
+mod interpreter;
 mod leaves;
 mod ports;
 mod project;
 mod runner;
+mod state;
 mod tree;
 mod values;
 mod watchers;
@@ -30,6 +32,7 @@ mod _core {
     use super::{
         analysis::{check, explore, simulate},
         instance::Instance,
+        interpreter::prepare_for_exit,
         main,
         project::Project,
         runner::Run,

@@ -109,7 +109,14 @@ impl Parameter {
                 format!("the port `{}` cannot be `{text}`: {}", self.name, error.value(table.py()))
             })?;
         }
-        Ok(link.map(|link| Argument { link, is_call: self.role == "call", parameter: self.clone() }))
+        let is_untyped = self.kind == "any" && self.parser.is_none();
+        let spelled = link
+            .iter()
+            .flatten()
+            .filter(|_| is_untyped)
+            .find_map(|link| link.literal_text())
+            .map(|text| Value::guess(&text));
+        Ok(link.map(|link| Argument { link, spelled, is_call: self.role == "call", parameter: self.clone() }))
     }
 }
 
@@ -157,6 +164,8 @@ impl<T: Data> Link for InOut<T> {
 pub(crate) struct Argument {
     /// `None` if the XML leaves it to its default, and for the call.
     link: Option<Box<dyn Link>>,
+    /// For a port with no type, the number or the boolean that its literal spells.
+    spelled: Option<Value>,
     is_call: bool,
     parameter: Parameter,
 }
@@ -210,11 +219,13 @@ impl Argument {
         else {
             return Ok(());
         };
-        let is_queue = || {
-            call.node().ports().any(|port| {
-                port.name == self.parameter.name && world.queues.binary_search(&port.entry.id()).is_ok()
-            })
-        };
+        let node = call.node();
+        let entry = || node.ports().find(|port| port.name == self.parameter.name).map(|port| port.entry.id());
+        let is_queue = || entry().is_some_and(|entry| world.queues.binary_search(&entry).is_ok());
+        if written.is_none() && self.parameter.may_be_unset && self.parameter.kind != "any" {
+            entry().into_iter().for_each(|entry| call.set_value(entry, None));
+            return Ok(());
+        }
         let value = match self.parameter.kind.as_str() {
             "bool" => written.extract().map(Value::Bool),
             "int" => written.extract().map(Value::Int),
@@ -249,7 +260,7 @@ impl Argument {
         let Some(value) = link.read(call, may_be_unset)? else { return Ok(None) };
         let converted = match self.parameter.parser.zip(value.as_text()) {
             Some((parser, text)) => world.get(py, parser)?.call1((text,)),
-            None => to_python(py, &value),
+            None => to_python(py, self.spelled.as_ref().unwrap_or(&value)),
         };
         converted.map(Some).map_err(|error| fault(py, error))
     }

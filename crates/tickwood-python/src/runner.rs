@@ -9,8 +9,9 @@ use tickwood::runner::{Ending, Handle, Next, RunError, VirtualClock};
 use tickwood::{Runner, Snapshot};
 
 use crate::errors::{snapshot_error, tick_error};
-use crate::instance::{Holder, Instance, seconds};
-use crate::values::to_status;
+use crate::instance::Instance;
+use crate::state::Holder;
+use crate::values::{seconds, to_status};
 
 /// One run of a `Runner`.
 #[pyclass(module = "tickwood._core", frozen)]
@@ -29,7 +30,7 @@ impl Run {
         virtual_time: bool,
         checkpoint: Option<PathBuf>,
     ) -> PyResult<Self> {
-        let (period, mut state) = (seconds("period", period)?, instance.get().lock()?);
+        let (period, mut state) = (seconds("period", period)?, instance.get().state.lock_to_tick()?);
         state.parts()?;
         // The runner would take the instance with it if it refused the file.
         if let Some(path) = checkpoint.as_ref().filter(|path| !matches!(path.try_exists(), Ok(false))) {
@@ -51,7 +52,7 @@ impl Run {
 
     /// Gives how the run ended, if it has, and else how long to wait.
     fn advance(&self, py: Python<'_>) -> PyResult<(Option<Py<PyAny>>, Option<f64>)> {
-        let Holder::Runner(runner) = &mut self.instance.get().lock()?.holder else {
+        let Holder::Runner(runner) = &mut self.instance.get().state.lock_to_tick()?.holder else {
             return Err(PyValueError::new_err("the run is over"));
         };
         match runner.advance() {
@@ -65,7 +66,7 @@ impl Run {
 
     /// Gives the instance back, with the counts of ticks, overruns and skipped ticks, and the longest tick and delay.
     fn close(&self) -> PyResult<(u64, u64, u64, f64, f64)> {
-        let mut state = self.instance.get().lock()?;
+        let mut state = self.instance.get().state.lock_to_tick()?;
         let (holder, counts) = match std::mem::replace(&mut state.holder, Holder::Nothing) {
             Holder::Runner(runner) => {
                 let (counts, (engine, world)) = (runner.statistics(), runner.into_parts());

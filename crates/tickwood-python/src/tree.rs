@@ -130,6 +130,11 @@ impl Tree {
         Ok(Project { project: Source::of(self.tree.outline()).project().map_err(load_error)?, tree: None })
     }
 
+    /// Whether any of its nodes has one of these types.
+    fn _uses(&self, types: std::collections::HashSet<String>) -> bool {
+        !types.is_empty() && self.tree.outline().nodes().any(|node| types.contains(node.type_name()))
+    }
+
     /// The tree as text.
     fn __str__(&self) -> String {
         self.tree.to_string()

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 use std::fmt;
+use std::time::Duration;
 
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
@@ -11,6 +12,8 @@ use pyo3::{IntoPyObjectExt, intern};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use tickwood::outline::{EntryId, Outline};
 use tickwood::{Answer, Value};
+
+use crate::interpreter::uninterrupted;
 
 /// Any Python object but a boolean, a number or text. An entry holds the object itself, and no copy.
 pub(crate) struct PythonObject(pub(crate) Py<PyAny>);
@@ -37,14 +40,14 @@ fn storage<'py>(
 
 impl fmt::Debug for PythonObject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = Python::attach(|py| storage(py, "show", &self.0)?.extract::<String>());
+        let shown = uninterrupted(|py| storage(py, "show", &self.0)?.extract::<String>());
         f.write_str(shown.as_deref().unwrap_or("<a Python object>"))
     }
 }
 
 impl Serialize for PythonObject {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let json = Python::attach(|py| storage(py, "store", &self.0)?.extract::<String>());
+        let json = uninterrupted(|py| storage(py, "store", &self.0)?.extract::<String>());
         let json = json.map_err(serde::ser::Error::custom)?;
         serde_json::from_str::<serde_json::Value>(&json)
             .map_err(serde::ser::Error::custom)?
@@ -55,7 +58,7 @@ impl Serialize for PythonObject {
 impl<'de> Deserialize<'de> for PythonObject {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = serde_json::Value::deserialize(deserializer)?.to_string();
-        Python::attach(|py| storage(py, "load", json).map(|object| Self(object.unbind())))
+        uninterrupted(|py| storage(py, "load", json).map(|object| Self(object.unbind())))
             .map_err(serde::de::Error::custom)
     }
 }
@@ -175,4 +178,9 @@ fn unusual_answer(returned: &Bound<'_, PyAny>) -> PyResult<Answer> {
             returned.get_type().name()?
         ))),
     }
+}
+
+pub(crate) fn seconds(name: &str, count: f64) -> PyResult<Duration> {
+    Duration::try_from_secs_f64(count)
+        .map_err(|_| PyValueError::new_err(format!("`{name}` must be 0 or more seconds")))
 }

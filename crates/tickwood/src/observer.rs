@@ -53,7 +53,7 @@ pub enum Writer<'a> {
     Node(NodeRef<'a>),
     /// One of the node's pre- or postconditions.
     Condition(NodeRef<'a>),
-    /// The program around the tree, since the last tick or halt that was observed.
+    /// The program around the tree, since the last tick.
     Host,
 }
 

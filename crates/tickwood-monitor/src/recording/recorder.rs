@@ -80,8 +80,9 @@ impl Recorder {
             .spawn(move || for_thread.serve(writer))
             .map_err(|error| Error::Other(error.to_string()))?;
         let mut recorder = Self { step: Batch::default(), queue, is_lossless: false, thread: Some(thread) };
-        if instance.ticks() > 0 {
-            recorder.restored(outline, &instance.sketch());
+        let sketch = instance.sketch();
+        if instance.ticks() > 0 || !sketch.state().entries.is_empty() {
+            recorder.restored(outline, &sketch);
         }
         Ok(recorder)
     }

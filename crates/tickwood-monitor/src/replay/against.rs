@@ -71,6 +71,16 @@ impl<C: 'static> Replay<C> {
             let failed = self.play(&step, world)?.is_some();
             stage.prompter().begin(self.stage.prompter().played.take().unwrap_or_default());
             stage.prompter().do_as_the_host(&step, &mut instance);
+            if matches!(step.act, Act::Restore(_)) && step.tick == 0 {
+                // Before the first tick there is nothing to restore but entries.
+                for (entry, twin) in &stage.prompter().entries {
+                    self.instance
+                        .value(*entry)
+                        .into_iter()
+                        .for_each(|value| instance.set_value(*twin, Some(value.clone())));
+                }
+                continue;
+            }
             let result = perform(&step, &mut instance, world, &mut ()).map_err(|_| {
                 let problem = "it begins in the middle of a run, so another tree cannot take up its state";
                 Error::in_file(&self.recording.path, problem)

@@ -67,7 +67,10 @@ fn add(step: &Step, scene: &mut Scene, instance: Option<&Instance<()>>) {
             for (entry, stored) in sketch.entries(&outline).into_iter().flatten() {
                 scene.write(entry, stored.and_then(|stored| outline.load(stored).ok()).as_ref());
             }
-            (sketch.last_answer(), Some("the run was under way when recording began".to_owned()))
+            if step.tick == 0 {
+                return scene.timeline.backdate_entries();
+            }
+            (sketch.last_answer(), Some("the run goes on from a saved state".to_owned()))
         }
     };
     let frame = Frame {

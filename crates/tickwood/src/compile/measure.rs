@@ -30,8 +30,10 @@ impl<'p> Measurer<'_, 'p> {
             return Ok(size);
         }
         self.calling.push(tree);
-        // A tree without a root is reported with the other errors, when it is expanded.
-        let size = self.lookup.root_of(tree).map_or(Ok(Size::default()), |root| self.node(root, above))?;
+        // A tree without a root is reported with the other errors, when it is expanded. Its call has a place
+        // for one all the same.
+        let rootless = Size { nodes: 1, ..Size::default() };
+        let size = self.lookup.root_of(tree).map_or(Ok(rootless), |root| self.node(root, above))?;
         self.calling.pop();
         self.sizes.insert(tree, size);
         Ok(size)

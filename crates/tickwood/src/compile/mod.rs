@@ -38,7 +38,7 @@ pub(crate) fn compile<C: 'static>(
 ) -> Result<Program<C>, LoadError> {
     let lookup = Lookup { project, names: &registry.names };
     let main = project.main_tree(tree)?;
-    let count = measure::measure(&lookup, main)?.nodes.max(1);
+    let count = measure::measure(&lookup, main)?.nodes;
     let mut compiler = Compiler {
         registry,
         lookup,

@@ -181,14 +181,16 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         }
     }
 
-    /// The host has no observer at hand when it writes, so its writes are reported here.
+    /// The host has no observer at hand when it writes, so its writes are reported here. One that a tick has
+    /// already seen is left out, or it would count twice in a replay.
     #[inline(always)]
-    pub(crate) fn report_host_writes(&mut self) {
+    pub(crate) fn report_host_writes(&mut self, has_tick_begun: bool) {
         if self.observer.wants_writes() && core::mem::take(&mut self.context.call.state.has_unreported) {
+            let tick = self.context.call.state.ticks + u64::from(!has_tick_begun);
             for entry in self.context.call.outline.entries() {
                 let Entry { value, unreported, .. } =
                     &mut self.context.call.state.entries[entry.id().index()];
-                if core::mem::take(unreported) {
+                if core::mem::take(unreported) >= tick {
                     self.observer.entry_written(Writer::Host, entry, value.as_ref());
                 }
             }

@@ -33,8 +33,8 @@ pub(crate) struct State {
 pub(crate) struct Entry {
     pub(crate) value: Option<Value>,
     pub(crate) writes: i64,
-    /// Whether it was written, and no observer has heard yet.
-    pub(crate) unreported: bool,
+    /// If the host wrote it and no observer has heard, the number of the tick that this came before; else 0.
+    pub(crate) unreported: u64,
 }
 
 /// The state of each action that has one, kept between runs so that only the first allocates.

@@ -135,7 +135,7 @@ impl<C: 'static> Instance<C> {
     #[inline]
     pub(crate) fn written_by_host(&mut self, entry: EntryId) -> &mut Option<Value> {
         let Entry { value, writes, unreported } = &mut self.state.entries[entry.index()];
-        (*writes, *unreported, self.state.has_unreported) = (*writes + 1, true, true);
+        (*writes, *unreported, self.state.has_unreported) = (*writes + 1, self.state.ticks + 1, true);
         value
     }
 }

@@ -36,7 +36,7 @@ impl<C: 'static> Instance<C> {
         let state = State {
             words: core::iter::repeat_n(0, program.layout.words()).collect(),
             entries: entries
-                .map(|entry| Entry { value: entry.initial.clone(), writes: 0, unreported: false })
+                .map(|entry| Entry { value: entry.initial.clone(), writes: 0, unreported: 0 })
                 .collect(),
             activity: None,
             now: Duration::ZERO,
@@ -108,7 +108,7 @@ impl<C: 'static> Instance<C> {
             observer,
             #[inline(always)]
             |engine| {
-                engine.report_host_writes();
+                engine.report_host_writes(true);
                 engine.observer.tick_started(
                     engine.context.call.outline,
                     engine.context.call.state.ticks,
@@ -249,7 +249,7 @@ impl<C: 'static> Instance<C> {
         work: impl FnOnce(&mut Engine<'_, C, O>) -> Ticked<()>,
     ) -> Result<(), TickError> {
         let result = self.guard(world, observer, |engine| {
-            engine.report_host_writes();
+            engine.report_host_writes(false);
             work(engine)
         });
         result.inspect_err(|_| observer.tree_halted(&self.tree.0.outline, false, self.now()))
@@ -287,7 +287,7 @@ impl<C: 'static> Instance<C> {
         let forgotten_words = layout.while_running + layout.until_halt;
         let mut engine = self.engine(world, observer);
         catch_panic(|| {
-            engine.report_host_writes();
+            engine.report_host_writes(false);
             engine.halt_tree(forgotten_words);
         })
     }

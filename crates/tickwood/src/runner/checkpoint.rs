@@ -1,15 +1,20 @@
-//! Saves an instance whenever its state has changed.
+//! Saves an instance whenever its state has changed, and goes on from there.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use crate::snapshot::format::State;
-use crate::{Instance, SnapshotError};
+use super::{Ending, Runner};
+use crate::snapshot::format::{Run, State};
+use crate::{Answer, Instance, Observer, Snapshot, SnapshotError};
 
 pub(super) struct Checkpoints {
     path: PathBuf,
     /// What was saved last, without what changes by itself, and when.
     saved: Option<(State, Duration)>,
+    /// What the file holds.
+    last: Option<Snapshot>,
+    /// After a run that did not finish, how often each entry had been written by then.
+    cut_short: Option<Vec<i64>>,
 }
 
 impl Checkpoints {
@@ -17,7 +22,7 @@ impl Checkpoints {
     const TIMER_SLACK: Duration = Duration::from_secs(1);
 
     pub(super) fn new(path: PathBuf) -> Self {
-        Self { path, saved: None }
+        Self { path, saved: None, last: None, cut_short: None }
     }
 
     pub(super) fn save_if_changed<C: 'static>(
@@ -33,14 +38,95 @@ impl Checkpoints {
         }
         let is_stale = self.next_refresh(instance).is_some_and(|refresh| instance.now() >= refresh);
         if is_stale || self.saved.as_ref().is_none_or(|(saved, _)| *saved != state) {
-            snapshot.with_source(instance.tree().outline()).save(&self.path)?;
-            self.saved = Some((state, instance.now()));
+            let snapshot = snapshot.with_source(instance.tree().outline());
+            snapshot.save(&self.path)?;
+            (self.saved, self.last) = (Some((state, instance.now())), Some(snapshot));
         }
         Ok(())
+    }
+
+    /// A resumable action that has been halted cannot go on from its state, as its commands no longer hold.
+    fn note_halt(&mut self) -> Result<(), SnapshotError> {
+        let Some(last) = &mut self.last else { return Ok(()) };
+        let resumable = last.state.nodes.iter_mut().filter(|node| matches!(node.run, Some(Run::Saved(_))));
+        if resumable.map(|node| (node.run, node.timer_ns) = (Some(Run::Restart), None)).count() == 0 {
+            return Ok(());
+        }
+        self.saved = None;
+        last.save(&self.path)
     }
 
     pub(super) fn next_refresh<C: 'static>(&self, instance: &Instance<C>) -> Option<Duration> {
         instance.timers().next()?;
         self.saved.as_ref().map(|(_, time)| time.saturating_add(Self::TIMER_SLACK))
+    }
+}
+
+impl<C: 'static> Runner<C> {
+    /// Saves to this file whenever the state has changed, before any action that just started issues.
+    ///
+    /// If the file is there, the runner goes on from it, and of the instance that it was given keeps only the
+    /// [transient](crate::Registry::transient) entries. If it holds a mission that has finished, the first run gives
+    /// that answer without a tick; delete the file to do the mission again.
+    ///
+    /// After a stop or an error, the next run goes on from the checkpoint too, with what the host has written since.
+    pub fn checkpoint(mut self, path: impl Into<PathBuf>) -> Result<Self, SnapshotError> {
+        let mut checkpoints = Checkpoints::new(path.into());
+        let path = &checkpoints.path;
+        let in_file = |error: &dyn std::fmt::Display| SnapshotError(format!("{}: {error}", path.display()));
+        if path.try_exists().map_err(|error| in_file(&error))? {
+            let snapshot = Snapshot::open(path)?;
+            self.go_on_from(&snapshot, snapshot.time(), &[]).map_err(|error| in_file(&error))?;
+            let answer = snapshot.last_answer().filter(|answer| *answer != Answer::Running);
+            self.ending = answer.map(|answer| Ok(Ending::Finished(answer)));
+            checkpoints.last = Some(snapshot);
+        }
+        self.checkpoints = Some(checkpoints);
+        Ok(self)
+    }
+
+    pub(super) fn note_halt(&mut self) -> Result<(), SnapshotError> {
+        self.checkpoints.as_mut().map_or(Ok(()), Checkpoints::note_halt)
+    }
+
+    pub(super) fn note_cut_short(&mut self) {
+        if let Some(checkpoints) = &mut self.checkpoints {
+            checkpoints.cut_short =
+                Some(self.instance.state.entries.iter().map(|entry| entry.writes).collect());
+        }
+    }
+
+    /// The halted tree would start at its first step, and save that over the mission's place.
+    pub(super) fn take_up_checkpoint(&mut self) -> Result<(), SnapshotError> {
+        let due = self
+            .checkpoints
+            .as_mut()
+            .and_then(|checkpoints| Some((checkpoints.cut_short.take()?, checkpoints.last.clone()?)));
+        due.map_or(Ok(()), |(writes, last)| self.go_on_from(&last, self.instance.now(), &writes))
+    }
+
+    /// Entries keep their values if they are transient, or if their counts of writes are past `writes`.
+    fn go_on_from(
+        &mut self,
+        snapshot: &Snapshot,
+        now: Duration,
+        writes: &[i64],
+    ) -> Result<(), SnapshotError> {
+        let restored = self.instance.tree().restore(snapshot, now)?;
+        let mut old = std::mem::replace(&mut self.instance, restored);
+        for entry in old.tree.0.outline.entries() {
+            let (index, held) = (entry.id().index(), &old.state.entries[entry.id().index()]);
+            if entry.is_transient() && held.value.is_some()
+                || writes.get(index).is_some_and(|count| *count != held.writes)
+            {
+                self.instance.set_value(entry.id(), held.value.clone());
+            }
+        }
+        self.instance.state.activity().stopping = std::mem::take(&mut old.state.activity().stopping);
+        self.instance.set_waker(self.mailbox.clone().into());
+        if self.observer.is_some() {
+            self.observer.restored(self.instance.tree().outline(), &self.instance.sketch());
+        }
+        Ok(())
     }
 }

@@ -7,7 +7,6 @@ mod schedule;
 
 use std::fmt;
 use std::future::poll_fn;
-use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
@@ -21,7 +20,7 @@ use handle::Mailbox;
 use schedule::Schedule;
 pub use schedule::{Next, Statistics};
 
-use crate::{Answer, Instance, Observer, Snapshot, SnapshotError, TickError};
+use crate::{Answer, Instance, Observer, SnapshotError, TickError};
 
 /// Owns an instance and its world, and ticks until the tree ends. Dropping it halts what is running.
 ///
@@ -57,7 +56,7 @@ pub enum Ending {
     Stopped,
 }
 
-/// Why a run was cut short. The tree has been halted, and can be run again.
+/// Why a run was cut short. The tree has been halted. The next run starts it again, or goes on from its checkpoint.
 #[non_exhaustive]
 pub enum RunError {
     /// A tick or a halt ended in an error.
@@ -114,29 +113,6 @@ impl<C: 'static> Runner<C> {
             None => Box::new(observer),
         });
         self
-    }
-
-    /// Saves to this file whenever the state has changed, before any action that just started issues.
-    ///
-    /// If the file is there, the runner goes on from it, in place of the instance that it was given. If it
-    /// holds a mission that has finished, the first run gives that answer without a tick; delete the file to
-    /// do the mission again.
-    pub fn checkpoint(mut self, path: impl Into<PathBuf>) -> Result<Self, SnapshotError> {
-        let path = path.into();
-        if path.try_exists().map_err(|error| SnapshotError(format!("{}: {error}", path.display())))? {
-            let snapshot = Snapshot::open(&path)?;
-            let restored = self.instance.tree().restore(&snapshot, snapshot.time());
-            self.instance =
-                restored.map_err(|error| SnapshotError(format!("{}: {error}", path.display())))?;
-            self.instance.set_waker(self.mailbox.clone().into());
-            self.observer.restored(self.instance.tree().outline(), &self.instance.sketch());
-            self.ending = snapshot
-                .last_answer()
-                .filter(|answer| *answer != Answer::Running)
-                .map(|answer| Ok(Ending::Finished(answer)));
-        }
-        self.checkpoints = Some(Checkpoints::new(path));
-        Ok(self)
     }
 
     /// A handle for other threads and tasks.
@@ -264,6 +240,8 @@ impl<C> Drop for HaltOnDrop<'_, C> {
         if self.0.is_active() {
             let (instance, world, observer) = self.0.parts();
             _ = instance.halt_observed(world, observer);
+            _ = self.0.note_halt();
+            self.0.note_cut_short();
         }
     }
 }

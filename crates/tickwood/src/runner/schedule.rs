@@ -87,6 +87,9 @@ impl<C: 'static> Runner<C> {
     /// Does what is due, and does not wait. This is for a host with an event loop of its own, which must also call
     /// it after it uses the [handle](Self::handle).
     pub fn advance(&mut self) -> Next {
+        if let Err(error) = self.take_up_checkpoint() {
+            self.end_with(Err(RunError::Checkpoint(error)));
+        }
         let mut requests = self.mailbox.requests();
         let (stop, woken, paused) =
             (std::mem::take(&mut requests.stop), std::mem::take(&mut requests.woken), requests.paused);
@@ -104,7 +107,7 @@ impl<C: 'static> Runner<C> {
             () if self.ending.is_some() => Ok(()),
             () if paused => self.suspend(now),
             () if self.schedule.due.is_some_and(|due| now >= due) || woken && self.schedule.sleeps => {
-                self.tick(now)
+                self.tick(now, true)
             }
             () => Ok(()),
         };
@@ -117,7 +120,7 @@ impl<C: 'static> Runner<C> {
         self.come_to_rest(now)
     }
 
-    fn tick(&mut self, now: Duration) -> Result<(), RunError> {
+    fn tick(&mut self, now: Duration, may_issue: bool) -> Result<(), RunError> {
         self.schedule.is_suspended = false;
         let writes_before = self.schedule.sleeps.then(|| count_writes(&self.instance));
         let mut checkpoints = self.checkpoints.take();
@@ -125,7 +128,7 @@ impl<C: 'static> Runner<C> {
         let mut saved = Ok(());
         let ticked = instance.tick_then(world, now, observer, |instance| {
             saved = checkpoints.as_mut().map_or(Ok(()), |checkpoints| checkpoints.save_if_changed(instance));
-            saved.is_ok()
+            may_issue && saved.is_ok()
         });
         self.checkpoints = checkpoints;
         let on_the_beat = self.schedule.count_tick(now);
@@ -163,9 +166,14 @@ impl<C: 'static> Runner<C> {
     }
 
     fn suspend(&mut self, now: Duration) -> Result<(), RunError> {
-        if std::mem::replace(&mut self.schedule.is_suspended, true) {
+        if self.schedule.is_suspended {
             return Ok(());
         }
+        // An action that has finished since the last tick must not be started again.
+        if self.is_active() {
+            self.tick(now, false)?;
+        }
+        self.schedule.is_suspended = true;
         let (instance, world, observer) = self.parts();
         instance.state.now = now;
         Ok(instance.suspend(world, observer)?)
@@ -180,6 +188,9 @@ impl<C: 'static> Runner<C> {
 
     /// Waits for halted actions to stop. Then the run ends, or the pause begins.
     fn come_to_rest(&mut self, now: Duration) -> Next {
+        if let Err(error) = self.note_halt() {
+            self.end_with(Err(RunError::Checkpoint(error)));
+        }
         if self.instance.is_stopping() {
             let (instance, world, observer) = self.parts();
             if let Err(error) = instance.poll_stopping(world, now, observer) {
@@ -193,6 +204,9 @@ impl<C: 'static> Runner<C> {
                 .wait_until([poll, self.instance.next_deadline()].into_iter().flatten().min());
         }
         self.schedule.origin = None;
+        if matches!(self.ending, Some(Err(_) | Ok(Ending::Stopped))) {
+            self.note_cut_short();
+        }
         self.ending.take().map_or(Next::Wait(None), Next::End)
     }
 }

@@ -147,6 +147,13 @@ impl Outline {
     }
 }
 
+impl crate::outline::EntryRef<'_> {
+    /// Whether snapshots [leave it out](Registry::transient).
+    pub fn is_transient(self) -> bool {
+        self.outline.vocabulary.codecs.is_transient(self.key())
+    }
+}
+
 impl Stored {
     /// The value in MessagePack, as a snapshot has it.
     pub fn to_bytes(&self) -> Vec<u8> {
