@@ -18,7 +18,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         return;
     }
     check::check_tree(&outline).iter().for_each(|finding| drop(finding.render(false)));
-    outline.nodes().for_each(|node| _ = node.source_line());
+    outline.nodes().for_each(|node| _ = node.opening_tag());
     _ = (outline.expanded_xml(), tickwood_monitor::write_svg(&outline, None, &mut std::io::sink()));
     Scenario::new().start(nodes.pass_budget(20), &project, None).into_iter().for_each(tickwood_fuzz::play);
 });

@@ -301,7 +301,8 @@ def test_ctrl_c_waits_for_a_halt_to_end():
         try:
             yield
         finally:
-            signal.raise_signal(signal.SIGINT)
+            if not log:
+                signal.raise_signal(signal.SIGINT)
             log.append("stop")
 
     instance = nodes.parse("<Parallel><Drive/><Drive/></Parallel>").instance()
@@ -309,5 +310,5 @@ def test_ctrl_c_waits_for_a_halt_to_end():
     with pytest.raises(KeyboardInterrupt):
         instance.halt()
         signal.getsignal(signal.SIGINT)
-    assert instance.running == [] and log[0] == "stop"
+    assert instance.running == [] and log == ["stop", "stop"]
     assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

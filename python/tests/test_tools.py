@@ -72,8 +72,8 @@ def test_a_recording_has_objects_as_they_were_and_the_command_replays_it(tmp_pat
             assert client.recv(1) == b"\xff"
     lines = command("replay", tmp_path / "run.mcap", "--format", "json").stdout.splitlines()
     assert [json.loads(line)["blackboard"] for line in lines] == [{"trail": "[]"}, {"trail": "[0]"}]
-    with pytest.raises(OSError, match="exists"):
-        instance.record(tmp_path / "run.mcap")
+    with pytest.raises(OSError, match="No such file"):
+        instance.record(tmp_path / "missing/run.mcap")
     assert command("run", tmp_path / "missing.xml").returncode == 2
 
 
@@ -94,3 +94,11 @@ def test_the_example_gives_the_same_count_each_time():
     example = [sys.executable, REPOSITORY / "examples/python/success_rate.py", "--runs", "300"]
     first, second = (subprocess.check_output(example, text=True) for _ in range(2))
     assert first == second and 150 < int(first.split()[0]) < 300
+
+
+def test_a_built_in_node_stands_in_for_an_unknown_decorator():
+    own, xml = tickwood.Registry(), "<Negate><AlwaysFailure/></Negate>"
+    with pytest.raises(tickwood.LoadError, match="stand_in"):
+        own.parse(xml)
+    own.stand_in("Negate", "Inverter")
+    assert own.parse(xml).instance().tick() is tickwood.SUCCESS

@@ -30,6 +30,7 @@ class Definitions:
     constants: list[tuple[str, object]]
     transient: list[str]
     declared: list[str]
+    stand_ins: dict[str, str]
 
 
 class Decorator(Protocol):
@@ -52,6 +53,7 @@ class Registry:
         self._constants: dict[str, object] = {}
         self._transient: list[str] = []
         self._declared: list[str] = []
+        self._stand_ins: dict[str, str] = {}
 
     @property
     def condition(self) -> Decorator:
@@ -105,6 +107,10 @@ class Registry:
         """Gives the main tree an entry that no node names, for the host's own use."""
         self._declared.append(key)
 
+    def stand_in(self, unknown: str, known: str) -> None:
+        """Runs a built-in node for an unknown one with children: `stand_in("GoalUpdater", "Sequence")`."""
+        self._stand_ins[unknown] = known
+
     def load(self, path: Path, *libraries: Path, tree: str | None = None, models: Sequence[Path] = ()) -> Tree:
         """Loads the main tree of a file, or the one with that ID. `libraries` have trees that it calls."""
         return self.compile(Project(path, *libraries, tree=tree, models=models))
@@ -135,7 +141,12 @@ class Registry:
             issues = bool(getattr(leaf, "issues", True))
             leaves.append(Leaf(name, style, doc, place, signature.takes_world, parameters, stop_within, issues))
         return Definitions(
-            leaves, tuple(table), list(self._constants.items()), list(self._transient), list(self._declared)
+            leaves,
+            tuple(table),
+            list(self._constants.items()),
+            list(self._transient),
+            list(self._declared),
+            dict(self._stand_ins),
         )
 
 

@@ -37,10 +37,10 @@ def test_btview_reads_the_tree_the_statuses_and_the_blackboard(tickwood):
 @pytest.fixture
 def connect():
     context = zmq.Context()
+    socket = context.socket(zmq.REQ)
+    socket.rcvtimeo = 30_000
 
     def connected(port):
-        socket = context.socket(zmq.REQ)
-        socket.rcvtimeo = 30_000
         socket.connect(f"tcp://127.0.0.1:{port}")
         return lambda *frames: (socket.send_multipart(frames), socket.recv_multipart())[1]
 
@@ -67,23 +67,8 @@ def test_libzmq_gets_an_error_for_each_bad_request_and_the_server_goes_on(tickwo
         assert (kind, cause in message) == (b"error", True)
     reply, statuses = ask(header(b"S"))
     assert (reply[:6], len(reply)) == (header(b"S"), 22)
-    assert [uid for uid, _ in struct.iter_unpack("<HB", statuses)] == [
-        1,
-        2,
-        3,
-        4,
-        5,
-        6,
-        10,
-        11,
-        15,
-        7,
-        8,
-        9,
-        12,
-        13,
-        14,
-    ]
+    uids = [uid for uid, _ in struct.iter_unpack("<HB", statuses)]
+    assert uids == [1, 2, 3, 4, 5, 6, 10, 11, 15, 7, 8, 9, 12, 13, 14]
     assert msgpack.unpackb(ask(header(b"B"), b"Unknown")[1]) is None
 
 

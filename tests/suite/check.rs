@@ -53,3 +53,9 @@ fn a_missing_remap_is_found_once_however_often_the_subtree_is_called() {
     </root>"#;
     assert_eq!(findings(xml), [("misspelt-entry", Severity::Warning)]);
 }
+
+#[test]
+fn a_slip_among_entries_that_only_the_host_writes_is_a_hint() {
+    let xml = r#"<ScriptCondition code="bat_temp > 0 && bat_temp != 9 && bat_tmp < 50"/>"#;
+    assert_eq!(findings(xml), [("misspelt-entry", Severity::Hint)]);
+}

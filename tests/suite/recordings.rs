@@ -222,8 +222,13 @@ fn a_tick_that_the_recorder_missed_is_an_error_and_an_old_file_is_kept() {
     instance.tick(&mut Log::new(), ms(0)).unwrap();
     instance.tick_observed(&mut Log::new(), ms(0), &mut recorder).unwrap();
     drop(recorder);
+    (0..2).for_each(|_| drop(Recorder::create(&path, &instance).unwrap()));
+    assert!(path.with_extension("2.mcap").exists());
+    std::fs::write(&path, "notes").unwrap();
     assert!(Recorder::create(&path, &instance).is_err());
-    assert!(try_replay(&path).unwrap_err().to_string().contains("observe every tick"));
+    assert!(
+        try_replay(&path.with_extension("1.mcap")).unwrap_err().to_string().contains("observe every tick")
+    );
 }
 
 #[test]

@@ -4,7 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use tickwood_monitor::Recording;
+use tickwood::Instance;
+use tickwood_monitor::{Recorder, Recording};
 
 use crate::Problem;
 
@@ -45,10 +46,11 @@ pub(crate) fn replace_file<T>(
     draft.persist(target).map(|_| result).map_err(|error| failed(error.error))
 }
 
-/// Opens a file for a recording. Nothing but an earlier recording is replaced.
-pub(crate) fn create_recording(path: &Path) -> Result<File, Problem> {
+/// Begins a recording. Nothing but an earlier recording is replaced.
+pub(crate) fn create_recording(path: &Path, instance: &Instance<()>) -> Result<Recorder, Problem> {
     if fs::metadata(path).is_ok_and(|old| old.is_file() && old.len() > 0) && Recording::open(path).is_err() {
         return Err(unwritable(path, "it is there already, and is not a Tickwood recording"));
     }
-    File::create(path).map_err(|error| unwritable(path, error))
+    let file = File::create(path).map_err(|error| unwritable(path, error))?;
+    Recorder::new(file, instance).map_err(|error| unwritable(path, error))
 }

@@ -12,7 +12,7 @@ use crate::exit::tell;
 use crate::output::replace_file;
 use crate::run::{Format, Printer};
 use crate::source::Reading;
-use crate::{Exit, Out, Problem, counted};
+use crate::{Exit, Out, Problem};
 
 /// Runs a recording again on the real engine, and prints what `run` printed
 #[derive(Args)]
@@ -49,7 +49,7 @@ impl Replay {
                 let written = match (&found, self.format) {
                     (Some(difference), Format::Text) => writeln!(out, "{difference}"),
                     (None, Format::Text) => {
-                        writeln!(out, "the edited tree does the same in {}", counted(ticks as usize, "tick"))
+                        writeln!(out, "the edited tree does the same, up to the last tick, {ticks}")
                     }
                     (Some(at), Format::Json) => {
                         let (recorded, edited) = (&at.recorded, &at.edited);

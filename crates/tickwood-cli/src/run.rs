@@ -66,10 +66,11 @@ impl Run {
     pub(crate) fn execute(self, out: &mut Out) -> Result<Exit, Problem> {
         let saved = self.resume.as_ref().map(Snapshot::open).transpose()?;
         let mut scenario = self.scripting.scenario(saved.as_ref())?;
+        scenario.tree_id = self.source.tree.clone().or(scenario.tree_id);
         // `--ticks` says where this run stops, and not where one that resumes it does.
         let note = scenario.to_json();
         scenario.ticks = self.ticks.or(scenario.ticks);
-        let (nodes, project, tree) = (Registry::new(), self.source.project()?, self.source.tree.as_deref());
+        let (nodes, project, tree) = (Registry::new(), self.source.project()?, scenario.tree_id.as_deref());
         let mut simulation = match &saved {
             Some(snapshot) => scenario.resume(&nodes, &project, tree, snapshot),
             None => scenario.start(&nodes, &project, tree),
@@ -90,7 +91,7 @@ impl Run {
             tell("note", &format!("publishing on {}{advice}", publisher.address()));
         }
         let mut recorder = match &self.record {
-            Some(path) => Some(Recorder::new(create_recording(path)?, simulation.instance())?.lossless()),
+            Some(path) => Some(create_recording(path, simulation.instance())?.lossless()),
             None => None,
         };
         let mut printer = Printer::new(self.format, out);

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tickwood::Printable;
+use tickwood::{Printable, Value};
+use tickwood_analysis::Scenario;
 use tickwood_analysis::explore::{Explorer, Property, Survey, Verdict, Witness};
-use tickwood_analysis::json::Json;
 
 use crate::output::write_file;
 use crate::source::{Reading, Source, pair};
@@ -53,6 +53,9 @@ struct Search {
     /// Write the run that was found as a scenario for `run`, in .json or .toml
     #[arg(long, value_name = "FILE")]
     counterexample: Option<PathBuf>,
+    /// A scenario whose `blackboard` counts as --set, and whose `stand_ins` as --stand-in
+    #[arg(long, value_name = "FILE")]
+    scenario: Option<PathBuf>,
     /// An entry's first value, which the host then leaves alone
     #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
     set: Vec<(String, String)>,
@@ -72,22 +75,26 @@ struct Search {
 
 impl Search {
     /// Its progress shows on a terminal, until it is dropped.
-    fn explorer(&self) -> Explorer {
+    fn explorer(&self) -> Result<Explorer, Problem> {
         let style = ProgressStyle::with_template("{spinner} {human_pos} states in {elapsed}")
             .expect("it is well formed");
         let bar = ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
         let mut explorer = Explorer::default();
-        explorer.stand_ins.extend(self.stand_in.iter().cloned());
-        explorer
-            .blackboard
-            .extend(self.set.iter().map(|(key, text)| (key.clone(), Json(tickwood::Value::typed(text)))));
+        let setting = self.setting()?;
+        (explorer.stand_ins, explorer.blackboard) = (setting.stand_ins, setting.blackboard);
         explorer.host_writes.clone_from(&self.host_writes);
         (explorer.max_states, explorer.max_time) = (self.max_states, Duration::from_secs(self.max_seconds));
         explorer.progress = Box::new(move |states| {
             bar.set_position(states as u64);
             true
         });
-        explorer
+        Ok(explorer)
+    }
+
+    fn setting(&self) -> Result<Scenario, Problem> {
+        let mut setting = self.scenario.as_ref().map_or(Ok(Scenario::new()), Scenario::open)?;
+        setting.stand_ins.extend(self.stand_in.iter().cloned());
+        Ok(self.set.iter().fold(setting, |setting, (key, text)| setting.set(key, Value::typed(text))))
     }
 
     /// Prints a result, and saves the run that it rests on.
@@ -97,7 +104,7 @@ impl Search {
         witness: Option<&Witness>,
         out: &mut Out,
     ) -> Result<Exit, Problem> {
-        for (unknown, known) in &self.stand_in {
+        for (unknown, known) in &self.setting()?.stand_ins {
             text += &format!(
                 "This assumes that {} behaves exactly like {}.\n",
                 Printable(unknown),
@@ -119,14 +126,14 @@ impl Verify {
         let (project, properties) = (self.source.project()?, [self.exclusive, self.guard].concat());
         let subject = (&project, self.source.tree.as_deref());
         if properties.is_empty() {
-            let survey = self.search.explorer().survey(subject)?;
+            let survey = self.search.explorer()?.survey(subject)?;
             return self.search.conclude(
                 describe(&survey),
                 survey.stuck.as_ref().or(survey.error.as_ref()),
                 out,
             );
         }
-        let verdict = self.search.explorer().verify(subject, &properties)?;
+        let verdict = self.search.explorer()?.verify(subject, &properties)?;
         match verdict {
             Verdict::Holds { states, error } => {
                 let line = |property: &Property| format!("holds: {}\n", Printable(&property.to_string()));
@@ -148,7 +155,7 @@ impl Compare {
         let projects = [self.source.project()?, Reading::open(reading, &self.other, with)?];
         let other_tree = self.other_tree.as_deref().or(tree.as_deref());
         let verdict =
-            self.search.explorer().compare((&projects[0], tree.as_deref()), (&projects[1], other_tree))?;
+            self.search.explorer()?.compare((&projects[0], tree.as_deref()), (&projects[1], other_tree))?;
         match verdict {
             Verdict::Holds { states, error } => {
                 let text = "alike: the trees make the same action calls and give the same answers\n";

@@ -213,7 +213,8 @@ impl Instance {
         py.detach(|| snapshot.save(path)).map_err(snapshot_error)
     }
 
-    /// Records from now on to a new MCAP file, for `tickwood replay` and `tickwood view`.
+    /// Records from now on to a new MCAP file, for `tickwood replay` and `tickwood view`. An earlier `run.mcap`
+    /// becomes `run.1.mcap`.
     fn record(&self, path: PathBuf) -> PyResult<Recorder> {
         self.watchers(|watchers, engine| watchers.record(&path, engine))
     }

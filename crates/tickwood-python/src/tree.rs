@@ -26,6 +26,7 @@ pub(crate) struct Definitions<'py> {
     constants: Vec<(String, Bound<'py, PyAny>)>,
     transient: Vec<String>,
     declared: Vec<String>,
+    stand_ins: std::collections::HashMap<String, String>,
 }
 
 impl Definitions<'_> {
@@ -35,6 +36,13 @@ impl Definitions<'_> {
         self.leaves.iter().try_for_each(|leaf| leaf.clone().register(&mut nodes, &self.table))?;
         self.constants.iter().for_each(|(name, value)| _ = nodes.constant(name, to_value(value)));
         self.transient.iter().for_each(|key| _ = nodes.transient(key));
+        let stand_ins = self.stand_ins.clone();
+        nodes.unknown_parents(move |name| {
+            stand_ins
+                .get(name)
+                .cloned()
+                .ok_or_else(|| "to run a built-in node in its place, use `Registry.stand_in`".into())
+        });
         Ok(nodes)
     }
 

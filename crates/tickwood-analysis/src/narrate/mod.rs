@@ -158,10 +158,10 @@ fn shown(value: &Value) -> String {
 
 /// A time as the commands print it: `250 ms`, `1.5 s`.
 pub fn time(time: Duration) -> String {
-    let milliseconds = time.as_nanos() as f64 / 1e6;
+    let milliseconds = time.as_micros() as f64 / 1e3;
     if milliseconds < 1000.0 {
         format!("{milliseconds} ms")
     } else {
-        format!("{} s", time.as_nanos() as f64 / 1e9)
+        format!("{} s", (time.as_micros() / 100) as f64 / 1e4)
     }
 }

@@ -79,3 +79,18 @@ fn a_save_that_does_not_fit_on_the_disk_leaves_the_last_one_whole() {
         folder.run("inspect saved").out.starts_with("after tick 2 ") && !folder.path("saved.part").exists()
     );
 }
+
+#[test]
+fn a_snapshot_is_no_tree_and_a_run_remembers_which_tree_it_was_of() {
+    let tree = |id| {
+        format!(r#"<BehaviorTree ID="{id}"><Sequence><Go/><Sleep msec="20"/></Sequence></BehaviorTree>"#)
+    };
+    let folder =
+        Folder::new().with("two.xml", format!(r#"<root BTCPP_format="4">{}{}</root>"#, tree("A"), tree("B")));
+    assert!(folder.run("run two.xml").err.contains("--tree"));
+    folder.run("run two.xml --tree B --ticks 1 --save saved --record run.mcap");
+    assert_eq!(folder.run("run two.xml --resume saved").status, 0);
+    assert_eq!(folder.run("replay run.mcap --against two.xml").status, 0);
+    assert!(folder.run("run saved").err.contains("it is a snapshot"));
+    assert!(folder.run("show run.mcap").err.contains("it is a recording"));
+}

@@ -1,7 +1,7 @@
 //! The observer that records.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 use std::thread::JoinHandle;
@@ -63,10 +63,15 @@ impl Progress {
 }
 
 impl Recorder {
-    /// Makes a new file, and begins where `instance` stands. A file that is there already is never replaced.
+    /// Makes a new file, and begins where `instance` stands.
+    ///
+    /// No file is ever replaced. An earlier `run.mcap` becomes `run.1.mcap`, or takes the next free number, so a robot
+    /// that restarts after a crash keeps the recording of that.
     pub fn create<C: 'static>(path: impl AsRef<Path>, instance: &Instance<C>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let file = File::create_new(path).map_err(|error| Error::in_file(path, error))?;
+        let file = set_aside(path)
+            .and_then(|()| File::create_new(path))
+            .map_err(|error| Error::in_file(path, error))?;
         Self::new(file, instance).map_err(|error| Error::in_file(path, error))
     }
 
@@ -120,6 +125,25 @@ impl Recorder {
     fn hand_over(&mut self) {
         self.queue.push(&mut self.step, self.is_lossless);
     }
+}
+
+/// A crash can leave an empty file.
+fn set_aside(path: &Path) -> std::io::Result<()> {
+    if !path.is_file() {
+        return Ok(());
+    }
+    let mut start = Vec::new();
+    File::open(path)?.take(mcap::MAGIC.len() as u64).read_to_end(&mut start)?;
+    if !mcap::MAGIC.starts_with(&start) {
+        return Err(std::io::Error::other("it is there already, and is not a recording"));
+    }
+    let numbered = |number: u64| {
+        path.with_extension(number.to_string()).with_added_extension(path.extension().unwrap_or_default())
+    };
+    (1..)
+        .map(numbered)
+        .find(|name| name.symlink_metadata().is_err())
+        .map_or(Ok(()), |free| std::fs::rename(path, free))
 }
 
 impl Drop for Recorder {

@@ -60,7 +60,7 @@ impl<C: 'static> Replay<C> {
     ) -> Result<Option<Difference>, Error> {
         let recorded = self.instance.tree().outline().clone();
         let mut project = edited.clone();
-        project.borrow_models(&self.recording.source.project()?);
+        project.borrow_models(&self.recording.source.project()?).suggest_main(recorded.id());
         recorded.main_entries().for_each(|entry| _ = project.declare_entry(entry.key()));
         let (stage, nodes) = Stage::new(Rival::new(recorded.clone()), &self.recording.source, &self.nodes);
         let tree = tree.map_or_else(|| nodes.compile(&project), |id| nodes.compile_tree(&project, id))?;

@@ -189,7 +189,7 @@ fn details(scene: &Scene, place: usize, mode: &Mode) -> Result<Json, Error> {
     };
     Ok(json!({
         "ports": node.attributes.iter().map(port).collect::<Vec<_>>(),
-        "source": compiled.map(|node| json!({"file": node.file(), "line": node.line(), "text": node.source_line()})),
+        "source": compiled.map(|node| json!({"file": node.file(), "line": node.line(), "text": node.opening_tag()})),
         "answers": answers,
     }))
 }

@@ -106,6 +106,15 @@ impl Loader<'_> {
             return Ok(Some(document));
         }
         let (text, garbled) = read_text(path)?;
+        // Each of these holds a tree's XML, which would load.
+        let others = [
+            ("TICKWOOD-STATE", "it is a snapshot, for `tickwood inspect` and `run --resume`"),
+            ("\u{fffd}MCAP", "it is a recording, for `tickwood replay` and `view`"),
+            ("BTCPP4-FileLogger", "it is a .btlog, for `tickwood view`"),
+        ];
+        if let Some((_, problem)) = others.into_iter().find(|(magic, _)| text.starts_with(magic)) {
+            return Err(io::Error::other(problem));
+        }
         self.including.push(identity.clone());
         let document = self.text(path, text, garbled, format);
         self.including.pop();

@@ -79,6 +79,18 @@ impl Project {
         self
     }
 
+    /// Makes the tree with that ID the main one, if there is such a tree and nothing else says which is.
+    pub fn suggest_main(&mut self, id: &str) -> &mut Self {
+        if self.main.is_none()
+            && self.main_tree(None).is_err()
+            && let Some(&tree) = self.definitions(id).first()
+        {
+            let document = self.trees[tree].document;
+            self.main = Some((id.to_owned(), document, self.documents[document].element(0).span()));
+        }
+        self
+    }
+
     /// The IDs of all trees, each once, in the order in which they were added.
     pub fn tree_ids(&self) -> impl Iterator<Item = &str> {
         let is_first = |(index, tree): &(usize, &TreeSource)| self.definitions(&tree.id)[0] == *index;
@@ -188,7 +200,7 @@ impl Project {
                 Diagnostic::in_file(file, "there is no `<BehaviorTree>` here")
             }
             (None, _) => Diagnostic::in_file(file, "nothing says which tree is the main one")
-                .with_help("ask for one by its ID, or give `<root>` a `main_tree_to_execute`"),
+                .with_help("ask for one by its ID (`--tree ID`), or give `<root>` a `main_tree_to_execute`"),
         };
         Err(match self.trees.len() {
             0 => problem.into(),

@@ -159,11 +159,18 @@ impl<'a> NodeRef<'a> {
         element.document.line_at(element.span().start).0
     }
 
-    /// Its line in that file as written, from its own `<`, and at most 500 bytes of that.
-    pub fn source_line(self) -> &'a str {
+    /// Its opening tag as written, up to 1,000 bytes of that.
+    pub fn opening_tag(self) -> &'a str {
         let (text, start) = (&self.element().document.text, self.element().span().start as usize);
         let rest = &text[text[..text.ceil_char_boundary(start + 1)].rfind('<').unwrap_or(0)..];
-        rest[..rest.floor_char_boundary(500)].lines().next().unwrap_or_default()
+        let (rest, mut quote) = (&rest[..rest.floor_char_boundary(1000)], None);
+        let is_end = |c: char| {
+            if matches!(c, '"' | '\'') && quote.is_none_or(|open| open == c) {
+                quote = quote.xor(Some(c));
+            }
+            c == '>' && quote.is_none()
+        };
+        rest.split_inclusive(is_end).next().unwrap_or_default()
     }
 
     /// Whether its file is read as version 3.

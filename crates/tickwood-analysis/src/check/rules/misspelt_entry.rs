@@ -27,6 +27,7 @@ struct Usage<'a> {
     may_be_written: bool,
     /// Whether its only mention is a port with no model.
     is_lonely: bool,
+    mentions: usize,
 }
 
 fn check(lint: &mut Lint<'_>) {
@@ -39,6 +40,7 @@ fn check(lint: &mut Lint<'_>) {
         let usage = Usage {
             entry,
             first: accesses[0],
+            mentions: accesses.len(),
             may_be_read: accesses.iter().any(|access| access.reads || is_unsure(access)),
             may_be_written: entry.initial_value().is_some()
                 || accesses.iter().any(|access| access.writes || is_unsure(access)),
@@ -83,10 +85,12 @@ fn check(lint: &mut Lint<'_>) {
         let others = siblings
             .values()
             .take(if comparisons < MOST_COMPARISONS { usize::MAX } else { 0 })
-            .filter(completes);
+            // Where the host supplies both, the spelling that is used once is the odd one.
+            .filter(|other| completes(other) || own.mentions == 1 && other.mentions > 1);
         let keys = others.map(|other| other.entry.key()).filter(|other| could_be_a_slip(entry.key(), other));
         if let Some(meant) = nearest(entry.key(), keys) {
-            let is_sure = !own.may_be_written && !siblings[meant].may_be_read;
+            let is_sure =
+                !own.may_be_written && !siblings[meant].may_be_read && siblings[meant].may_be_written;
             lint.report(warning_if(is_sure), place, message, format!("did you mean {}?", quote(meant)));
         }
     }

@@ -61,7 +61,7 @@ function nodeView(node, ports) {
     ...(details?.source ? [
       html("h2", {}, "Source"),
       html("div", { class: "muted", title: details.source.file }, `${fileName(details.source.file)}, line ${details.source.line}`),
-      html("pre", {}, details.source.text),
+      html("pre", {}, details.source.text.replace(/\n\s+/g, "\n  ")),
     ] : []),
     ...model.tree.findings.filter((finding) => finding.nodes.includes(node)).map((finding) => findingView(finding, true)),
   ];

@@ -164,7 +164,12 @@ function nodeAt(event) {
 }
 
 byId("canvas").addEventListener("click", (/** @type {MouseEvent} */ event) => {
-  if (!byId("canvas").classList.contains("dragging")) select(nodeAt(event));
+  if (byId("canvas").classList.contains("dragging")) return;
+  const node = nodeAt(event);
+  select(node);
+  // A leaf's buttons are to its right, and must not end up behind the panel.
+  const beyond = choices(node).length ? boxes.get(node).x + boxes.get(node).width + 110 - view().right : 0;
+  if (beyond > 0 && model.layout.direction === "right") setCamera(camera.x - beyond * camera.scale, camera.y);
 });
 
 byId("canvas").addEventListener("dblclick", (/** @type {MouseEvent} */ event) => {
