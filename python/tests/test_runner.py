@@ -215,3 +215,23 @@ threading.Thread(target=by_hand, args=[tree.instance("")], daemon=True).start()
 has_begun.acquire(), has_begun.acquire()
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "halted"
+
+
+def test_async_with_waits_until_a_task_is_at_rest():
+    own = tickwood.Registry()
+
+    @own.action
+    async def drive(log):
+        try:
+            await asyncio.Event().wait()
+        finally:
+            await asyncio.sleep(0)
+            log.append("at rest")
+
+    async def main():
+        async with own.parse("<Drive/>").instance([]) as instance:
+            instance.tick()
+            await asyncio.sleep(0)
+        return list(instance.world)
+
+    assert asyncio.run(main()) == ["at rest"]

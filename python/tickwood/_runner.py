@@ -193,6 +193,15 @@ def shut_down(instance: Instance) -> None:
             time.sleep(0.005)
 
 
+async def shut_down_async(instance: Instance) -> None:
+    offset = instance.now - time.monotonic()
+    try:
+        instance.halt()
+    finally:
+        while not instance.poll_stopping(offset + time.monotonic()):
+            await asyncio.sleep(0.001)
+
+
 _under_way: WeakSet[Runner] = WeakSet()
 
 

@@ -93,3 +93,13 @@ def test_ctrl_c_ends_a_run_with_its_recording_whole(tickwood):
     assert process.wait() == 130
     replayed = tickwood.run("replay", "run.mcap")
     assert (replayed.stdout.splitlines()[0], replayed.stderr) == ("tick 1 at 0 ms: RUNNING", "")
+
+
+def test_ctrl_c_leaves_no_half_of_an_export(tickwood):
+    tickwood.run("run", *DELIVERY, "--ticks", "100000", "--record", "run.mcap")
+    process, trace = tickwood.start("export", "run.mcap", "trace.json"), tickwood.folder / "trace.json"
+    while not trace.exists() and process.poll() is None:
+        pass
+    process.send_signal(signal.SIGINT)
+    # It may have ended first.
+    assert (process.wait(), trace.exists()) == (130, False) or json.loads(trace.read_text())["traceEvents"]

@@ -29,6 +29,7 @@ pub(crate) enum Problem {
     Load(LoadError),
     Output(io::Error),
     Inconclusive(String),
+    Interrupted,
     Other(String),
 }
 
@@ -40,6 +41,7 @@ impl Problem {
             Self::Output(error) => tell("error", &format!("cannot write the output: {error}")),
             Self::Load(error) => _ = writeln!(anstream::stderr(), "{}", error.render(true)),
             Self::Other(message) => tell("error", &message),
+            Self::Interrupted => return Exit::Interrupted,
             Self::Inconclusive(message) => {
                 tell("inconclusive", &message);
                 return Exit::Inconclusive;

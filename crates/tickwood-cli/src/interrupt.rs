@@ -1,5 +1,6 @@
-//! Lets a run end between two ticks on Ctrl-C, so that its output and its recording are whole.
+//! Lets a command end at a good moment on Ctrl-C, so that it leaves no file half written.
 
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
@@ -29,5 +30,19 @@ impl Interrupt {
         while let Some(left) = time.checked_duration_since(Instant::now()).filter(|_| !self.has_come()) {
             std::thread::park_timeout(left);
         }
+    }
+}
+
+/// A writer that fails once Ctrl-C has come.
+pub(crate) struct Interruptible<'a, W>(pub(crate) W, pub(crate) &'a Interrupt);
+
+impl<W: Write> Write for Interruptible<'_, W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // `ErrorKind::Interrupted` would be tried again.
+        if self.1.has_come() { Err(io::Error::other("interrupted")) } else { self.0.write(bytes) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }

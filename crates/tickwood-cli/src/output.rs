@@ -8,6 +8,7 @@ use tickwood::Instance;
 use tickwood_monitor::{Recorder, Recording};
 
 use crate::Problem;
+use crate::interrupt::{Interrupt, Interruptible};
 
 fn unwritable(path: &Path, error: impl std::fmt::Display) -> Problem {
     Problem::Other(format!("cannot write {}: {error}", path.display()))
@@ -20,12 +21,13 @@ pub(crate) fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Problem> {
 /// Writes a file whole or not at all. A tree is never replaced, since that can only be a slip.
 pub(crate) fn replace_file<T>(
     path: &Path,
-    write: impl FnOnce(&mut BufWriter<&File>) -> Result<T, Problem>,
+    write: impl FnOnce(&mut BufWriter<Interruptible<'_, &File>>) -> Result<T, Problem>,
 ) -> Result<T, Problem> {
-    let failed = |error: io::Error| unwritable(path, error);
+    let (failed, interrupt) = (|error: io::Error| unwritable(path, error), Interrupt::catch());
     let fill = |file: &File| {
-        let mut out = BufWriter::new(file);
-        write(&mut out).and_then(|result| out.flush().map(|()| result).map_err(failed))
+        let mut out = BufWriter::new(Interruptible(file, &interrupt));
+        let written = write(&mut out).and_then(|result| out.flush().map(|()| result).map_err(failed));
+        if interrupt.has_come() { Err(Problem::Interrupted) } else { written }
     };
     let old = match fs::metadata(path) {
         Err(_) => {

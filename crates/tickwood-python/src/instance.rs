@@ -22,7 +22,8 @@ use crate::watchers::{Publisher, Recorder, Watchers};
 
 /// The state of one run of a `Tree`: statuses, memory, timers, entries and running actions.
 ///
-/// `instance[key]` reads and writes the main tree's entries. Leaving a `with` block halts it; dropping it does not.
+/// `instance[key]` reads and writes the main tree's entries. Leaving a `with` or `async with` block halts it;
+/// dropping it does not.
 #[pyclass(module = "tickwood", frozen, weakref, mapping)]
 pub(crate) struct Instance {
     /// The tree that this is an instance of.
@@ -234,6 +235,16 @@ impl Instance {
     #[pyo3(signature = (*_exception))]
     fn __exit__(slf: &Bound<'_, Self>, _exception: &Bound<'_, PyAny>) -> PyResult<()> {
         slf.py().import("tickwood._runner")?.call_method1("shut_down", (slf,)).map(drop)
+    }
+
+    fn __aenter__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
+        slf.py().import("asyncio")?.call_method1("sleep", (0, slf))
+    }
+
+    /// The same inside an event loop, where a plain `with` cannot wait for tasks.
+    #[pyo3(signature = (*_exception))]
+    fn __aexit__<'py>(slf: &Bound<'py, Self>, _exception: &Bound<'_, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        slf.py().import("tickwood._runner")?.call_method1("shut_down_async", (slf,))
     }
 
     /// The tree as text, with each node's status and memory index.

@@ -183,7 +183,12 @@ impl fmt::Display for LoadError {
 
 impl core::error::Error for LoadError {}
 
-debug_as_display!(LoadError);
+/// This follows the `Error: ` of a `main` that fails, or the message of an `unwrap`.
+impl fmt::Debug for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the tree does not load\n{self}")
+    }
+}
 
 /// Collects errors, once for each place however often its subtree is expanded.
 #[derive(Default)]

@@ -53,3 +53,10 @@ fn names_stay_text() {
     let shown: serde_json::Value = serde_json::from_str(&folder.run("show a.xml --format json").out).unwrap();
     assert_eq!(shown["nodes"][0]["name"], "\"]<b>\x1b[2J");
 }
+
+#[test]
+fn an_entry_that_a_port_cannot_read_is_named_with_the_port() {
+    let folder = Folder::new().with("a.xml", r#"<Sleep msec="{wait}"/>"#);
+    assert!(folder.run("run a.xml").err.contains("for the port `msec`, the entry `wait` has no value"));
+    assert!(folder.run("run a.xml --set wait=long").err.contains("`wait`"));
+}

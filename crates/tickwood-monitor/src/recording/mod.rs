@@ -2,6 +2,7 @@
 
 mod capture;
 mod format;
+mod queue;
 mod reader;
 mod recorder;
 mod step;

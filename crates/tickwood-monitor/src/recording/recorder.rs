@@ -12,7 +12,8 @@ use tickwood::outline::{EntryRef, NodeRef, Outline};
 use tickwood::{Answer, Instance, Observer, Snapshot, Status, TickError, Value};
 
 use super::capture::{Batch, Detail, Note, Rare};
-use super::writer::{McapWriter, Queue};
+use super::queue::Queue;
+use super::writer::McapWriter;
 use super::{Act, Author, Event, StepError};
 use crate::Error;
 

@@ -1,9 +1,8 @@
-//! The recorder's thread: takes batches from the ticking one, and writes them as MCAP.
+//! Writes steps as MCAP.
 
 use std::collections::BTreeMap;
-use std::io::{BufWriter, Write};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::io::{self, BufWriter, Write};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use mcap::records::MessageHeader;
@@ -12,137 +11,12 @@ use mcap::{McapError, McapResult, WriteOptions};
 use serde::Serialize;
 use tickwood::outline::Outline;
 
-use super::capture::{Assembler, Batch};
 use super::format::{Channel, LIBRARY, STEPS, StepMessage, TREE, TreeMessage, nanoseconds};
 use super::{Act, Step};
 use crate::Error;
 
-/// Steps are dropped while this many bytes wait to be written.
-const MOST_WAITING: usize = 32 << 20;
-/// The thread is woken early once this many do.
-const WORTH_WAKING: usize = 1 << 20;
-/// The most that a crash of the process loses. Each write adds to the file's index, which is in memory.
-const BETWEEN_WRITES: Duration = Duration::from_millis(250);
-
-#[derive(Default)]
-pub(super) struct Queue {
-    waiting: Mutex<Waiting>,
-    changed: Condvar,
-}
-
-#[derive(Default)]
-pub(super) struct Waiting {
-    batch: Batch,
-    /// Steps that came after `batch`.
-    gap: u64,
-    pub(super) dropped: u64,
-    pub(super) error: Option<String>,
-    is_urgent: bool,
-    is_closed: bool,
-    /// How many batches the thread has taken, and how many it has written.
-    rounds: (u64, u64),
-}
-
-impl Queue {
-    /// Nobody holds this lock while the disk is at work.
-    #[inline]
-    pub(super) fn lock(&self) -> MutexGuard<'_, Waiting> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    #[inline]
-    pub(super) fn push(&self, step: &mut Batch, is_lossless: bool) {
-        let mut waiting = self.lock();
-        if waiting.batch.weight() < WORTH_WAKING && waiting.error.is_none() {
-            waiting.batch.append(step);
-        } else {
-            self.push_when_behind(waiting, step, is_lossless);
-        }
-    }
-
-    #[cold]
-    fn push_when_behind(&self, mut waiting: MutexGuard<'_, Waiting>, step: &mut Batch, is_lossless: bool) {
-        if !std::mem::replace(&mut waiting.is_urgent, true) {
-            self.changed.notify_all();
-        }
-        if is_lossless {
-            waiting = self.wait_while(waiting, |waiting| waiting.batch.weight() >= WORTH_WAKING);
-        }
-        if waiting.batch.weight() < MOST_WAITING && waiting.error.is_none() {
-            return waiting.batch.append(step);
-        }
-        waiting.gap += 1;
-        waiting.dropped += 1;
-        drop(waiting);
-        step.clear();
-    }
-
-    pub(super) fn flush(&self) {
-        let mut waiting = self.lock();
-        let round = waiting.rounds.0 + 1;
-        waiting.is_urgent = true;
-        self.changed.notify_all();
-        drop(self.wait_while(waiting, |waiting| waiting.rounds.1 < round && !waiting.is_closed));
-    }
-
-    pub(super) fn close(&self, rest: &mut Batch) {
-        let mut waiting = self.lock();
-        if waiting.gap == 0 {
-            waiting.batch.append(rest);
-        }
-        (waiting.is_closed, waiting.is_urgent) = (true, true);
-        self.changed.notify_all();
-    }
-
-    /// An error ends any wait.
-    fn wait_while<'a>(
-        &self,
-        waiting: MutexGuard<'a, Waiting>,
-        goes_on: impl Fn(&Waiting) -> bool,
-    ) -> MutexGuard<'a, Waiting> {
-        let waited = self.changed.wait_while(waiting, |waiting| waiting.error.is_none() && goes_on(waiting));
-        waited.unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(super) fn serve<W: Write>(&self, mut writer: McapWriter<W>) {
-        // The `Debug` and `Serialize` of the user's types run here.
-        let problem = match catch_unwind(AssertUnwindSafe(|| self.write_all(&mut writer))) {
-            Ok(Ok(())) => return,
-            Ok(Err(error)) => cause(&error),
-            Err(_) => "a value panicked while it was being written".into(),
-        };
-        // Its footer would tell readers that the recording is whole.
-        drop(writer.mcap.into_inner());
-        self.lock().error = Some(format!("the recording is cut short: {problem}"));
-        self.changed.notify_all();
-    }
-
-    fn write_all<W: Write>(&self, writer: &mut McapWriter<W>) -> McapResult<()> {
-        let (mut batch, mut assembler) = (Batch::default(), Assembler::default());
-        loop {
-            let waited =
-                self.changed.wait_timeout_while(self.lock(), BETWEEN_WRITES, |waiting| !waiting.is_urgent);
-            let (mut waiting, _) = waited.unwrap_or_else(PoisonError::into_inner);
-            std::mem::swap(&mut waiting.batch, &mut batch);
-            let (dropped, is_last) = (std::mem::take(&mut waiting.gap), waiting.is_closed);
-            (waiting.is_urgent, waiting.rounds.0) = (false, waiting.rounds.0 + 1);
-            drop(waiting);
-            self.changed.notify_all();
-
-            assembler.take(&mut batch, |step| writer.write(&step))?;
-            if dropped > 0 {
-                writer.write(&assembler.step(Act::Gap(dropped)))?;
-            }
-            if is_last {
-                assembler.leftovers().map_or(Ok(()), |step| writer.write(&step))?;
-                return writer.mcap.finish().map(drop);
-            }
-            writer.mcap.flush()?;
-            self.lock().rounds.1 += 1;
-            self.changed.notify_all();
-        }
-    }
-}
+/// The index is in memory until the file is closed, and each flush adds to it. Past this many, it is given up.
+const MOST_FLUSHES_INDEXED: u32 = 200_000;
 
 /// What the operating system said, if it was that.
 pub(super) fn cause(error: &McapError) -> String {
@@ -153,33 +27,50 @@ pub(super) fn cause(error: &McapError) -> String {
 }
 
 pub(super) struct McapWriter<W: Write> {
-    mcap: mcap::Writer<NoSeek<BufWriter<W>>>,
+    file: Arc<Mutex<BufWriter<W>>>,
+    mcap: mcap::Writer<NoSeek<Sink<W>>>,
     outline: Arc<Outline>,
     steps: u16,
     sequence: u32,
+    has_unflushed: bool,
+    flushes: u32,
     /// When recording began, in nanoseconds since 1970, and the tree's time in the first step that has one.
     origin: (u64, Option<Duration>),
     json: Vec<u8>,
+}
+
+/// Without seeking, a chunk reaches the file whole or not at all.
+fn options() -> WriteOptions {
+    WriteOptions::new().library(LIBRARY).disable_seeking(true)
 }
 
 impl<W: Write> McapWriter<W> {
     /// Writes the tree.
     pub(super) fn begin(out: W, outline: Arc<Outline>) -> Result<Self, Error> {
         let begin = || {
-            // Without seeking, a chunk reaches the file whole or not at all.
-            let options = WriteOptions::new().library(LIBRARY).disable_seeking(true);
-            let mut mcap = options.create(NoSeek::new(BufWriter::new(out)))?;
+            let file = Arc::new(Mutex::new(BufWriter::new(out)));
+            let mut mcap = options().create(NoSeek::new(Sink { file: file.clone(), to_skip: 0 }))?;
             let (tree, steps) = (add_channel(&mut mcap, &TREE)?, add_channel(&mut mcap, &STEPS)?);
             let now = nanoseconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default());
-            let mut writer =
-                Self { mcap, outline, steps, sequence: 0, origin: (now, None), json: Vec::new() };
+            let (origin, json) = ((now, None), Vec::new());
+            let mut writer = Self {
+                file,
+                mcap,
+                outline,
+                steps,
+                sequence: 0,
+                has_unflushed: false,
+                flushes: 0,
+                origin,
+                json,
+            };
             writer.write_message(tree, now, &TreeMessage::of(&writer.outline))?;
-            writer.mcap.flush().map(|()| writer)
+            writer.flush().map(|()| writer)
         };
         begin().map_err(|error| Error::Other(cause(&error)))
     }
 
-    fn write(&mut self, step: &Step) -> McapResult<()> {
+    pub(super) fn write(&mut self, step: &Step) -> McapResult<()> {
         let first = match step.act {
             Act::Between => self.origin.1.unwrap_or(step.time),
             _ => *self.origin.1.get_or_insert(step.time),
@@ -189,12 +80,40 @@ impl<W: Write> McapWriter<W> {
         self.write_message(self.steps, time, &StepMessage::of(step, &outline))
     }
 
+    pub(super) fn flush(&mut self) -> McapResult<()> {
+        self.mcap.flush()?;
+        self.flushes += u32::from(std::mem::take(&mut self.has_unflushed));
+        if self.flushes < MOST_FLUSHES_INDEXED { Ok(()) } else { self.forget_index() }
+    }
+
+    pub(super) fn finish(&mut self) -> McapResult<()> {
+        self.mcap.finish().map(drop)
+    }
+
+    /// Leaves out the footer, which would tell readers that the recording is whole.
+    pub(super) fn abandon(self) {
+        drop(self.mcap.into_inner());
+    }
+
+    /// The library's writer cannot drop its index, so a new one goes on in the same file. That one knows nothing of
+    /// the earlier bytes, so it writes no summary and no checksum over all of them. Each chunk still has its own.
+    fn forget_index(&mut self) -> McapResult<()> {
+        let options = options().emit_summary_records(false).emit_summary_offsets(false);
+        let options = options.calculate_data_section_crc(false);
+        let header = options.clone().create(io::Cursor::new(Vec::new()))?.into_inner().into_inner();
+        let next = options.create(NoSeek::new(Sink { file: self.file.clone(), to_skip: header.len() }))?;
+        drop(std::mem::replace(&mut self.mcap, next).into_inner());
+        self.flushes = 0;
+        // In the same order, they get the same IDs.
+        [&TREE, &STEPS].into_iter().try_for_each(|channel| add_channel(&mut self.mcap, channel).map(drop))
+    }
+
     fn write_message(&mut self, channel_id: u16, time: u64, message: &impl Serialize) -> McapResult<()> {
         self.json.clear();
-        serde_json::to_writer(&mut self.json, message).map_err(std::io::Error::from)?;
+        serde_json::to_writer(&mut self.json, message).map_err(io::Error::from)?;
         let header =
             MessageHeader { channel_id, sequence: self.sequence, log_time: time, publish_time: time };
-        self.sequence = self.sequence.wrapping_add(1);
+        (self.sequence, self.has_unflushed) = (self.sequence.wrapping_add(1), true);
         self.mcap.write_to_known_channel(&header, &self.json)
     }
 }
@@ -202,4 +121,53 @@ impl<W: Write> McapWriter<W> {
 fn add_channel<W: Write>(mcap: &mut mcap::Writer<NoSeek<W>>, channel: &Channel) -> McapResult<u16> {
     let schema = mcap.add_schema(channel.schema_name, "jsonschema", channel.schema.as_bytes())?;
     mcap.add_channel(schema, channel.topic, "json", &BTreeMap::new())
+}
+
+/// A way into the file that leaves out its first bytes.
+struct Sink<W: Write> {
+    file: Arc<Mutex<BufWriter<W>>>,
+    to_skip: usize,
+}
+
+impl<W: Write> Write for Sink<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let skipped = self.to_skip.min(bytes.len());
+        self.to_skip -= skipped;
+        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
+        if skipped > 0 { Ok(skipped) } else { file.write(bytes) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.lock().unwrap_or_else(PoisonError::into_inner).flush()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use tickwood::{Answer, Registry};
+
+    use super::*;
+    use crate::{Ending, Recording};
+
+    #[test]
+    fn a_recording_that_outgrows_its_index_is_still_whole() {
+        let (file, tree) =
+            (tempfile::NamedTempFile::new().unwrap(), Registry::<()>::new().parse("<AlwaysSuccess/>"));
+        let mut writer = McapWriter::begin(file.reopen().unwrap(), tree.unwrap().outline().clone()).unwrap();
+        for tick in 1..=7 {
+            let act = Act::Tick(Ok(Answer::Success));
+            writer.write(&Step { act, tick, time: Duration::ZERO, events: Vec::new() }).unwrap();
+            writer.flushes += if tick % 3 == 0 { MOST_FLUSHES_INDEXED } else { 0 };
+            writer.flush().unwrap();
+        }
+        assert_eq!(writer.mcap.finish().unwrap().chunk_indexes.len(), 1);
+
+        let mut recording = Recording::open(&file).unwrap();
+        let ticks: Vec<_> =
+            std::iter::from_fn(|| recording.next_step().unwrap()).map(|step| step.tick).collect();
+        assert_eq!((ticks, recording.ending()), ((1..=7).collect(), Ending::Whole));
+        let bytes = std::fs::read(&file).unwrap();
+        assert_eq!(mcap::MessageStream::new(&bytes).unwrap().map(Result::unwrap).count(), 8);
+        assert!(mcap::Summary::read(&bytes).unwrap().is_none());
+    }
 }

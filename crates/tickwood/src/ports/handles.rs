@@ -4,7 +4,7 @@ use alloc::borrow::Cow;
 use core::marker::PhantomData;
 
 use super::{Binder, Direction, Port, PortInfo, Source};
-use crate::outline::EntryId;
+use crate::outline::{EntryId, PortRef};
 use crate::prelude::*;
 use crate::suggest::quote;
 use crate::{Call, Data, Fault, Outcome, Value};
@@ -87,15 +87,23 @@ fn convert<'a, T: Data>(
     entry: EntryId,
     given: Option<&'a (Value, T)>,
 ) -> Outcome<Cow<'a, T>> {
-    let key = || quote(call.outline.entry(entry).key());
+    let named = || {
+        let is_read_here =
+            |port: &PortRef<'_>| port.entry.id() == entry && port.direction != Some(Direction::Out);
+        let port =
+            call.node().ports().find(is_read_here).map(|port| format!("for the port {}, ", quote(port.name)));
+        format!("{}the entry {}", port.unwrap_or_default(), quote(call.outline.entry(entry).key()))
+    };
     match (call.entry(entry), given) {
         (Some(Value::Literal(held)), Some((Value::Literal(given), data))) if Arc::ptr_eq(held, given) => {
             Ok(Cow::Borrowed(data))
         }
-        (Some(value), _) => call.outline.vocabulary.read(value).map_err(|expected| {
-            Fault::from(format!("the entry {} holds {}: {expected}", key(), value.describe()))
-        }),
-        (None, _) => Err(format!("the entry {} has no value", key()).into()),
+        (Some(value), _) => {
+            call.outline.vocabulary.read(value).map_err(|expected| {
+                Fault::from(format!("{} holds {}: {expected}", named(), value.describe()))
+            })
+        }
+        (None, _) => Err(format!("{} has no value", named()).into()),
     }
 }
 
