@@ -29,8 +29,9 @@ pub(crate) enum Then {
     Yield,
     /// Any answer but RUNNING.
     Finish {
-        answer: Answer,
+        /// It comes first, to lie where the others have words. A word that is stored in parts stalls its reader.
         clear: Range<usize>,
+        answer: Answer,
         may_halt: bool,
         cause: Option<Cause>,
     },

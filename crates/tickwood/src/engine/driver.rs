@@ -5,14 +5,17 @@ use core::ops::ControlFlow::{self, Break, Continue};
 use super::{Children, Engine, Kind, Op, Place, Stop, Ticked};
 use crate::control::{Cause, Control, Dynamic, Memory, Node, Step, Then};
 use crate::leaves::Leaf;
-use crate::nodes::{Chain, FALLBACK, Map, REACTIVE_FALLBACK, REACTIVE_SEQUENCE, Reactive, SEQUENCE};
+use crate::nodes::{Chain, FALLBACK, Map, Parallel, REACTIVE_FALLBACK, REACTIVE_SEQUENCE, Reactive, SEQUENCE};
 use crate::observer::{LeafCall, Writer};
 use crate::prelude::*;
 use crate::{Answer, Observer, Outcome, Status};
 
-/// A node that gets its own copy of the driver.
+/// The memory of a node that is not running.
+const BLANK: &[u64] = &[0; u8::MAX as usize];
+
+/// A node that gets its own copy of the driver. It has no timer, and keeps its memory only while it runs.
 trait Driven<C>: Control<C> {
-    /// Whether it is known to have no ports and to be no decorator.
+    /// Whether it is known to write no entry and to be no decorator.
     const IS_LIST: bool = false;
 }
 
@@ -21,6 +24,10 @@ impl<C, const IS_SEQUENCE: bool> Driven<C> for Chain<IS_SEQUENCE> {
 }
 
 impl<C, const IS_SEQUENCE: bool> Driven<C> for Reactive<IS_SEQUENCE> {
+    const IS_LIST: bool = true;
+}
+
+impl<C> Driven<C> for Parallel {
     const IS_LIST: bool = true;
 }
 
@@ -64,6 +71,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
             Kind::Fallback => self.enter(at, &FALLBACK),
             Kind::ReactiveSequence => self.enter(at, &REACTIVE_SEQUENCE),
             Kind::ReactiveFallback => self.enter(at, &REACTIVE_FALLBACK),
+            Kind::Parallel(parallel) => self.enter(at, &**parallel),
             Kind::Map(map) => self.enter(at, map),
             Kind::Other(control) => self.enter(at, control),
             Kind::Guarded(guarded) => self.guarded(at, guarded),
@@ -91,6 +99,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         match kind {
             Kind::ReactiveSequence => self.go_on(at, &REACTIVE_SEQUENCE, heard),
             Kind::ReactiveFallback => self.go_on(at, &REACTIVE_FALLBACK, heard),
+            Kind::Parallel(parallel) => self.go_on(at, &**parallel, heard),
             Kind::Map(map) => self.go_on(at, map, heard),
             Kind::Other(control) => self.go_on(at, control, heard),
             Kind::Guarded(guarded) => {
@@ -145,7 +154,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         // Words are shared, so they are this node's only while it runs.
         let is_stored = before == Status::Running;
         let memory =
-            if is_stored { K::Memory::load(self.words_of::<K>(at.op)) } else { K::Memory::load(&[0]) };
+            if is_stored { K::Memory::load(self.words_of::<K>(at.op)) } else { K::Memory::load(BLANK) };
         let mut visit = Visit { at, children, memory, is_stored };
         let step = control.enter(&mut visit.memory, &mut self.view(at.op, before));
         match self.carry_out::<K>(&visit, step, None) {
@@ -162,8 +171,9 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         (child, answer): (usize, Answer),
     ) -> Ticked {
         // Unlike an index, this folds away for a node that does not look at its memory.
-        let word = self.state().words.get(at.op.shape.memory as usize).copied().unwrap_or(0);
-        let (children, memory) = (self.children(at.op), K::Memory::load(&[word]));
+        let start = at.op.shape.memory as usize;
+        let memory = K::Memory::load(self.state().words.get(start..start + K::Memory::WORDS).unwrap_or(BLANK));
+        let children = self.children(at.op);
         let mut visit = Visit { at, children, memory, is_stored: true };
         let step = control.answered(&mut visit.memory, &mut self.view(at.op, Status::Running), child, answer);
         match self.carry_out::<K>(&visit, step, Some((child, answer))) {
@@ -276,10 +286,10 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
 
     #[inline(always)]
     fn words_of<K: Driven<C>>(&mut self, op: &Op<C>) -> &mut [u64] {
-        const { assert!(K::Memory::WORDS <= 1, "nodes with more memory go through `Dynamic`") };
+        let start = op.shape.memory as usize;
         match K::Memory::WORDS {
             0 => &mut [],
-            _ => core::slice::from_mut(&mut self.state().words[op.shape.memory as usize]),
+            _ => &mut self.state().words[start..start + K::Memory::WORDS],
         }
     }
 

@@ -108,7 +108,8 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
             _ => {}
         }
         self.clear(self.children(op).statuses, op.shape.first_child as usize);
-        if op.shape.needs.keep != Keep::UntilReset {
+        // Even an empty fill is a call of `memset`.
+        if op.shape.needs.words > 0 && op.shape.needs.keep != Keep::UntilReset {
             self.state().words[op.shape.words()].fill(0);
         }
         // The status comes first, so that an observer's panic cannot get an action halted twice.

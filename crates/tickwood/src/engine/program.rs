@@ -5,7 +5,7 @@ use core::ops::Range;
 use crate::compile::Layout;
 use crate::control::{Dynamic, Keep};
 use crate::leaves::Leaf;
-use crate::nodes::Map;
+use crate::nodes::{Map, Parallel};
 use crate::outline::{EntryId, NodeId, Outline};
 use crate::prelude::*;
 use crate::script::Script;
@@ -42,6 +42,7 @@ pub(crate) enum Kind<C> {
     Fallback,
     ReactiveSequence,
     ReactiveFallback,
+    Parallel(Box<Parallel>),
     Map(Map),
     Other(Dynamic<C>),
     /// Any of the others, with pre- or postconditions.

@@ -15,7 +15,8 @@ pub(crate) use decorators::Map;
 use decorators::{BlackboardCheck, Delay, Gate, Gated, Precondition, RunOnce, Timeout, Updated};
 use leaves::{Code, SetBlackboard, Sleep, UnsetBlackboard};
 use loops::{Again, Loop, RepeatPorts, RetryPorts};
-use parallel::{Parallel, ParallelAll};
+pub(crate) use parallel::Parallel;
+use parallel::ParallelAll;
 
 use crate::Answer::{Failure, Success};
 use crate::control::needs_of;
@@ -68,7 +69,10 @@ fn register_controls<C: 'static>(nodes: &mut Registry<C>) {
     nodes.control("AsyncFallback", |()| Ok(Yielding(FALLBACK)));
     nodes.control("SequenceWithMemory", |()| Ok(Yielding(Sticky::<true>)));
     nodes.control("SequenceStar", |()| Ok(Sticky::<false>));
-    nodes.control("Parallel", Parallel::setup);
+    nodes.define("Parallel", kind, |parallel: Parallel| {
+        let needs = needs_of::<C, _>(&parallel);
+        Ok((Kind::Parallel(Box::new(parallel)), needs))
+    });
     nodes.control("ParallelAll", ParallelAll::setup);
     nodes.control("IfThenElse", |()| Ok(IfThenElse));
     nodes.control("WhileDoElse", |()| Ok(WhileDoElse));

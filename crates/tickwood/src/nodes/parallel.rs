@@ -13,12 +13,13 @@ fn count<C>(port: &str, given: i64, node: &Node<'_, C>) -> Outcome<usize> {
     Ok(if given < 0 { (children + 1 + given).max(0) } else { given } as usize)
 }
 
+#[inline(always)]
 fn next_unfinished<C>(node: &Node<'_, C>, from: usize) -> Option<usize> {
     (from..node.child_count()).find(|&child| !node.child(child).is_finished())
 }
 
 #[derive(Clone, Copy, Memory)]
-pub(super) struct Tally {
+pub(crate) struct Tally {
     successes: usize,
     failures: usize,
     /// In this pass.
@@ -26,6 +27,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
+    #[inline(always)]
     fn add(&mut self, answer: Answer) {
         self.successes += usize::from(answer == Answer::Success);
         self.failures += usize::from(answer == Answer::Failure);
@@ -34,7 +36,7 @@ impl Tally {
 }
 
 #[derive(Ports)]
-pub(super) struct Parallel {
+pub(crate) struct Parallel {
     /// How many children must succeed; -1 is all.
     #[port(default = -1)]
     success_count: Input<i64>,
@@ -45,13 +47,14 @@ pub(super) struct Parallel {
 
 /// The counts, as they were when the node was ticked.
 #[derive(Clone, Copy, Memory)]
-pub(super) struct Goal {
+pub(crate) struct Goal {
     successes: usize,
     failures: usize,
     skips_count: bool,
 }
 
 impl Parallel {
+    #[inline(always)]
     fn verdict(tally: &Tally, goal: &Goal, children: usize) -> Option<Step> {
         if tally.successes + if goal.skips_count { tally.skipped } else { 0 } >= goal.successes {
             return Some(Step::answer(Answer::Success));
@@ -60,6 +63,7 @@ impl Parallel {
         is_lost.then(|| Step::answer(Answer::Failure))
     }
 
+    #[inline(always)]
     fn go_on<C>(tally: &mut Tally, node: &Node<'_, C>, from: usize) -> Step {
         match next_unfinished(node, from) {
             Some(child) => Step::tick(child),
@@ -74,6 +78,7 @@ impl Parallel {
 impl<C> Control<C> for Parallel {
     type Memory = (Tally, Goal);
 
+    #[inline(always)]
     fn enter(&self, (tally, goal): &mut Self::Memory, node: &mut Node<'_, C>) -> Outcome<Step> {
         let successes = self.success_count.get(node)?;
         *goal = Goal {
@@ -82,9 +87,10 @@ impl<C> Control<C> for Parallel {
             skips_count: successes < 0,
         };
         let verdict = Self::verdict(tally, goal, node.child_count()).filter(|_| node.child(0).is_finished());
-        Ok(verdict.unwrap_or_else(|| Self::go_on(tally, node, 0)))
+        Ok(if let Some(step) = verdict { step } else { Self::go_on(tally, node, 0) })
     }
 
+    #[inline(always)]
     fn answered(
         &self,
         (tally, goal): &mut Self::Memory,
@@ -93,8 +99,8 @@ impl<C> Control<C> for Parallel {
         answer: Answer,
     ) -> Outcome<Step> {
         tally.add(answer);
-        Ok(Self::verdict(tally, goal, node.child_count())
-            .unwrap_or_else(|| Self::go_on(tally, node, child + 1)))
+        let verdict = Self::verdict(tally, goal, node.child_count());
+        Ok(if let Some(step) = verdict { step } else { Self::go_on(tally, node, child + 1) })
     }
 
     fn needs_polling(&self, child_is_running: bool) -> bool {
