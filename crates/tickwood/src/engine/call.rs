@@ -1,6 +1,7 @@
 //! What a node's own code can reach while it runs.
 
 use core::cell::Cell;
+use core::num::NonZeroU32;
 use core::sync::atomic::Ordering;
 use core::task::Waker;
 use core::time::Duration;
@@ -129,14 +130,17 @@ impl<'a> Call<'a> {
     pub(crate) fn note_write(&mut self, entry: EntryId) {
         self.state.entries[entry.index()].writes += 1;
         if self.logs_writes {
-            self.log_write(entry);
+            match self.state.first_written {
+                None => self.state.first_written = NonZeroU32::new(entry.0.wrapping_add(1)),
+                Some(_) => self.log_another_write(entry),
+            }
         }
     }
 
     #[inline(never)]
-    fn log_write(&mut self, entry: EntryId) {
+    fn log_another_write(&mut self, entry: EntryId) {
         self.state.has_unreported = true;
-        self.state.activity().written.push(entry);
+        self.state.activity().more_written.push(entry);
     }
 
     #[inline(always)]

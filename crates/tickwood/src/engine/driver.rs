@@ -5,7 +5,9 @@ use core::ops::ControlFlow::{self, Break, Continue};
 use super::{Children, Engine, Kind, Op, Place, Stop, Ticked};
 use crate::control::{Cause, Control, Dynamic, Memory, Node, Step, Then};
 use crate::leaves::Leaf;
-use crate::nodes::{Chain, FALLBACK, Map, Parallel, REACTIVE_FALLBACK, REACTIVE_SEQUENCE, Reactive, SEQUENCE};
+use crate::nodes::{
+    Chain, FALLBACK, Map, Parallel, REACTIVE_FALLBACK, REACTIVE_SEQUENCE, Reactive, SEQUENCE,
+};
 use crate::observer::{LeafCall, Writer};
 use crate::prelude::*;
 use crate::{Answer, Observer, Outcome, Status};
@@ -172,7 +174,8 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     ) -> Ticked {
         // Unlike an index, this folds away for a node that does not look at its memory.
         let start = at.op.shape.memory as usize;
-        let memory = K::Memory::load(self.state().words.get(start..start + K::Memory::WORDS).unwrap_or(BLANK));
+        let memory =
+            K::Memory::load(self.state().words.get(start..start + K::Memory::WORDS).unwrap_or(BLANK));
         let children = self.children(at.op);
         let mut visit = Visit { at, children, memory, is_stored: true };
         let step = control.answered(&mut visit.memory, &mut self.view(at.op, Status::Running), child, answer);

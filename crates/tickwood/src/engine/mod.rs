@@ -17,7 +17,7 @@ pub(crate) use restart::Restart;
 pub(crate) use state::{Entry, Runs, State, Stopping, timer};
 
 use crate::observer::{LeafCall, Writer};
-use crate::outline::{NodeId, NodeRef};
+use crate::outline::{EntryId, NodeId, NodeRef};
 use crate::{Answer, Fault, Observer, Status};
 
 /// Unwinds a tick. The reason is an error in the instance's state, or else [`Engine::paused_at`].
@@ -163,21 +163,26 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     /// Tells the observer what was written since it last heard.
     #[inline(always)]
     fn report_writes(&mut self, writer: impl FnOnce(NodeRef<'a>) -> Writer<'a>, node: NodeId) {
-        if self.observer.wants_writes() && self.context.call.state.has_unreported {
+        if self.observer.wants_writes()
+            && let Some(first) = self.context.call.state.first_written.take()
+        {
             let (outline, State { activity, entries, has_unreported, .. }) =
                 (self.context.call.outline, &mut *self.context.call.state);
-            *has_unreported = false;
-            let Some(written) = activity.as_mut().map(|activity| &mut activity.written) else { return };
             let writer = writer(outline.node(node));
-            for &id in written.iter() {
+            let more = activity.as_mut().filter(|_| core::mem::take(has_unreported));
+            let more = more.map(|activity| activity.more_written.drain(..));
+            let mut report = |id: EntryId| {
                 // Checked access, so that all of this folds away for an observer that ignores it.
                 if let (Some(entry), Some(info)) = (entries.get(id.index()), outline.entries.get(id.index()))
                     && !info.is_private
                 {
                     self.observer.entry_written(writer, outline.entry(id), entry.value.as_ref());
                 }
+            };
+            report(EntryId(first.get() - 1));
+            if let Some(more) = more {
+                more.for_each(report);
             }
-            written.clear();
         }
     }
 

@@ -2,6 +2,7 @@
 
 use alloc::borrow::Cow;
 use core::any::Any;
+use core::num::NonZeroU32;
 use core::sync::atomic::AtomicU32;
 use core::task::Waker;
 use core::time::Duration;
@@ -25,8 +26,10 @@ pub(crate) struct State {
     pub(crate) last_answer: Option<Answer>,
     /// Whether some node has asked for another pass.
     pub(crate) yielded: bool,
-    /// Whether some entry is marked `unreported`.
+    /// Whether some entry is marked `unreported`, or is in `more_written`.
     pub(crate) has_unreported: bool,
+    /// One more than the index of the first entry that nodes wrote since the observer last heard.
+    pub(crate) first_written: Option<NonZeroU32>,
 }
 
 #[derive(Clone)]
@@ -46,8 +49,8 @@ pub(crate) struct Activity {
     /// Actions that started and have not had their issue step. Some may have been halted since.
     pub(crate) unissued: Vec<NodeId>,
     pub(crate) stopping: Vec<Stopping>,
-    /// What nodes wrote since the observer last heard.
-    pub(crate) written: Vec<EntryId>,
+    /// What nodes wrote after `first_written`. Most write only one entry.
+    pub(crate) more_written: Vec<EntryId>,
     pub(crate) reasons: HashMap<NodeId, Cow<'static, str>>,
     pub(crate) restarts: HashMap<NodeId, super::Restart>,
     pub(crate) waker: Option<Waker>,

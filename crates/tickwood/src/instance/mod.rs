@@ -46,6 +46,7 @@ impl<C: 'static> Instance<C> {
             last_answer: None,
             yielded: false,
             has_unreported: false,
+            first_written: None,
         };
         let runs = core::iter::repeat_with(|| None).take(program.layout.runs).collect();
         Self { statuses: vec![Status::Idle; program.ops.len()].into(), runs, state, tree }
