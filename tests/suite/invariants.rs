@@ -39,6 +39,15 @@ impl Observer for OpenRuns {
     }
 }
 
+/// The statuses in pre-order, as an observer can know them.
+struct Mirror(Vec<Status>);
+
+impl Observer for Mirror {
+    fn status_changed(&mut self, node: NodeRef<'_>, from: Status, to: Status) {
+        assert!(std::mem::replace(&mut self.0[node.number() - 1], to) == from && from != to, "{node:?}");
+    }
+}
+
 proptest! {
     #![proptest_config(seeded(1500))]
 
@@ -65,6 +74,29 @@ proptest! {
             let is_running = |node: &NodeRef<'_>| instance.status(node.id()) == Status::Running;
             for node in instance.tree().outline().nodes().filter(is_running) {
                 prop_assert!(node.ancestors().all(|above| is_running(&above)), "{node:?} in\n{instance}");
+            }
+        }
+    }
+
+    #[test]
+    fn an_observer_hears_each_change_of_status_once(root in tree(5, 40), dice in dice()) {
+        let (mut instance, mut world) = (start(root), World::new(dice));
+        let mut mirror = Mirror(statuses(&instance));
+        for tick in 0..20 {
+            instance.tick_observed(&mut world, ms(10 * tick), &mut mirror).unwrap();
+            prop_assert_eq!(&mirror.0, &statuses(&instance));
+        }
+    }
+
+    /// Otherwise a runner that sleeps when idle would miss something.
+    #[test]
+    fn a_tick_that_is_not_asked_for_does_nothing(root in tree(5, 40), dice in dice()) {
+        let (mut instance, mut world) = (start(root), World::new(dice));
+        for tick in 0..20 {
+            if instance.tick(&mut world, ms(10 * tick)).unwrap() == Answer::Running && !instance.needs_polling() {
+                let before = (Answer::Running, instance.to_string(), world.log.len());
+                let answer = instance.tick(&mut world, ms(10 * tick)).unwrap();
+                prop_assert_eq!((answer, instance.to_string(), world.log.len()), before);
             }
         }
     }

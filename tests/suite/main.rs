@@ -21,6 +21,7 @@ mod scenarios;
 mod scripts;
 mod servers;
 mod snapshots;
+mod waiting;
 
 use std::time::Duration;
 
