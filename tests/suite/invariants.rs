@@ -8,7 +8,7 @@ use tickwood::observer::LeafCall;
 use tickwood::outline::NodeRef;
 use tickwood::{Answer, Instance, Observer, Project, Status};
 
-use crate::random_trees::{World, dice, registry, tree};
+use crate::random_trees::{World, dice, registry, tree, wide};
 use crate::{ms, seeded};
 
 fn start(root: Node) -> Instance<World> {
@@ -52,7 +52,7 @@ proptest! {
     #![proptest_config(seeded(1500))]
 
     #[test]
-    fn every_started_action_ends_exactly_once(root in tree(5, 40), dice in dice(), halt_at in 0..20_u64) {
+    fn every_started_action_ends_exactly_once(root in prop_oneof![tree(5, 40), wide()], dice in dice(), halt_at in 0..20_u64) {
         let (mut instance, mut world, mut open) = (start(root), World::new(dice), OpenRuns::default());
         for tick in 0..20 {
             instance.tick_observed(&mut world, ms(10 * tick), &mut open).unwrap();
@@ -79,7 +79,7 @@ proptest! {
     }
 
     #[test]
-    fn an_observer_hears_each_change_of_status_once(root in tree(5, 40), dice in dice()) {
+    fn an_observer_hears_each_change_of_status_once(root in prop_oneof![tree(5, 40), wide()], dice in dice()) {
         let (mut instance, mut world) = (start(root), World::new(dice));
         let mut mirror = Mirror(statuses(&instance));
         for tick in 0..20 {

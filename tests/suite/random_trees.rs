@@ -71,6 +71,13 @@ pub(crate) fn tree(levels: u32, size: u32) -> impl Strategy<Value = Node> {
     })
 }
 
+/// A node of many children, which the engine clears in other ways than a few.
+pub(crate) fn wide() -> impl Strategy<Value = Node> {
+    let tags = select(CONTROLS).prop_filter("it takes any number", |tag| !tag.ends_with("Else"));
+    (tags, prop::collection::vec(tree(1, 3), 4..14))
+        .prop_map(|(tag, children)| node("Sequence", [node("ForceSuccess", [node(tag, children)])]))
+}
+
 /// Leaves take their answers from `dice`, in turn.
 #[derive(Default)]
 pub(crate) struct World {

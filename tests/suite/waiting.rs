@@ -118,3 +118,14 @@ fn a_parallel_that_needs_no_success_succeeds_after_its_first_child() {
     let mut instance = start(r#"<Parallel success_count="0"><Nap/><Nap/></Parallel>"#);
     assert_eq!(instance.tick(&mut (), ms(0)).unwrap(), Answer::Success);
 }
+
+#[test]
+fn a_node_whose_children_are_all_skipped_is_skipped() {
+    let tags = "Sequence Fallback ReactiveSequence ReactiveFallback SequenceWithMemory SequenceStar Parallel ParallelAll \
+                TryCatch PipelineSequence RoundRobin";
+    for tag in tags.split(' ') {
+        let counts = if tag == "Parallel" { r#"success_count="1""# } else { "" };
+        let mut instance = start(&format!(r#"<{tag} {counts}><Yes _skipIf="n"/><Yes _skipIf="n"/></{tag}>"#));
+        assert_eq!(instance.tick(&mut (), ms(0)).unwrap(), Answer::Skipped, "{tag}");
+    }
+}
