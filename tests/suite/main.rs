@@ -11,6 +11,7 @@ mod errors;
 mod explore;
 mod invariants;
 mod load_errors;
+mod nodes;
 mod pharmacy;
 mod ports;
 mod preemption;
@@ -21,7 +22,6 @@ mod scenarios;
 mod scripts;
 mod servers;
 mod snapshots;
-mod waiting;
 
 use std::time::Duration;
 

@@ -52,11 +52,22 @@ impl<C: 'static> Instance<C> {
 
     /// The RUNNING nodes in pre-order: the path from the root to each running action.
     pub fn running(&self) -> impl Iterator<Item = NodeRef<'_>> {
-        let is_running = |node: &NodeRef<'_>| self.status(node.id()) == Status::Running;
-        let mut pending: Vec<_> = Some(self.tree.outline().root()).filter(is_running).into_iter().collect();
+        let mut pending = Vec::from_iter((self.statuses[0] == Status::Running).then_some(NodeId::ROOT));
         core::iter::from_fn(move || {
-            pending.pop().inspect(|node| pending.extend(node.children().rev().filter(is_running)))
+            let node = pending.pop()?;
+            pending.extend(self.running_children(node).rev());
+            Some(self.tree.outline().node(node))
         })
+    }
+
+    /// A long sequence knows its running child, so its other steps cost nothing.
+    fn running_children(&self, node: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
+        let op = &self.tree.0.ops[node.index()];
+        let is_running = |id: &usize| self.statuses[*id] == Status::Running;
+        let index =
+            self.memory_index(node).filter(|_| matches!(op.parts().0, Kind::Sequence | Kind::Fallback));
+        let known = index.and_then(|index| op.shape.children().nth(index)).filter(is_running);
+        known.map_or(op.shape.children(), |id| id..id + 1).filter(is_running).map(|id| NodeId(id as u32))
     }
 
     /// The child, from 0, that a node with memory will tick next. `None` for any other node.
@@ -112,11 +123,9 @@ impl<C: 'static> Instance<C> {
     /// has conditions to ask again, or a running action cannot wake the runner.
     pub fn needs_polling(&self) -> bool {
         let shape = |node: NodeId| &self.tree.0.ops[node.index()].shape;
-        let polls = |node: NodeRef<'_>| match shape(node.id()) {
-            shape if self.statuses[shape.children()].contains(&Status::Running) => {
-                shape.needs.polls_with_child
-            }
-            shape => shape.needs.polls_alone,
+        let polls = |node: NodeRef<'_>| match self.running_children(node.id()).next() {
+            Some(_) => shape(node.id()).needs.polls_with_child,
+            None => shape(node.id()).needs.polls_alone,
         };
         self.state.yielded
             || self.running().any(polls)

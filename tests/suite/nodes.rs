@@ -129,3 +129,12 @@ fn a_node_whose_children_are_all_skipped_is_skipped() {
         assert_eq!(instance.tick(&mut (), ms(0)).unwrap(), Answer::Skipped, "{tag}");
     }
 }
+
+#[test]
+fn skipped_children_count_as_successes_only_where_all_must_succeed() {
+    for (count, answer) in [(-1, Answer::Success), (2, Answer::Running)] {
+        let mut instance =
+            start(&format!(r#"<Parallel success_count="{count}"><Yes _skipIf="n"/><Yes/></Parallel>"#));
+        assert_eq!(instance.tick(&mut (), ms(0)).unwrap(), answer);
+    }
+}
