@@ -64,3 +64,35 @@ fn a_registered_node_wins_over_a_built_in() {
     nodes.condition("Sleep", |_: &mut ()| false);
     assert_eq!(nodes.parse("<Sleep/>").unwrap().instance().tick(&mut (), ms(0)).unwrap(), Answer::Failure);
 }
+
+/// Runs all children but the second, which it ticks when it is halted.
+struct TidiesUp;
+
+impl Control<()> for TidiesUp {
+    type Memory = ();
+
+    fn enter(&self, (): &mut (), _: &mut Node<'_, ()>) -> Outcome<Step> {
+        Ok(Step::tick(0))
+    }
+
+    fn answered(&self, (): &mut (), _: &mut Node<'_, ()>, child: usize, answer: Answer) -> Outcome<Step> {
+        Ok(if child == 0 { Step::tick(2) } else { Step::answer(answer) })
+    }
+
+    fn halt(&self, (): &(), _: &mut Node<'_, ()>) -> Outcome<Option<usize>> {
+        Ok(Some(1))
+    }
+}
+
+#[test]
+fn the_child_that_a_halt_ticks_comes_after_all_others_are_halted() {
+    let mut nodes = Registry::new();
+    nodes.control("TidiesUp", |()| Ok(TidiesUp));
+    let xml = r#"<Sequence><Script code="log := '>'"/><TidiesUp>
+        <Sleep msec="9" _onHalted="log += 'a'"/> <Script code="log += 'b'"/> <Sleep msec="9" _onHalted="log += 'c'"/>
+    </TidiesUp></Sequence>"#;
+    let mut instance = nodes.parse(xml).unwrap().instance();
+    instance.tick(&mut (), ms(0)).unwrap();
+    instance.halt(&mut ()).unwrap();
+    assert_eq!(instance.get("log"), Ok(">acb".to_owned()));
+}

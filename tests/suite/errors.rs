@@ -74,6 +74,9 @@ fn a_failure_names_the_node_that_caused_it() {
         "Timeout::1 (line 1) failed: its child did not finish in time"
     );
     assert_eq!(failure("<Inverter><AlwaysSuccess/></Inverter>"), "Inverter::1 (line 1) failed");
+    assert_eq!(failure(&format!("<ParallelAll>{open}<AlwaysFailure/></ParallelAll>")), LOCKED);
+    let hopeless = r#"<Sequence><ParallelAll max_failures="0"><AlwaysSuccess/></ParallelAll></Sequence>"#;
+    assert_eq!(failure(hopeless), "ParallelAll::2 (line 1) failed");
     let inverted = format!("<Fallback>{open}<Inverter><AlwaysSuccess/></Inverter></Fallback>");
     assert_eq!(failure(&inverted), "Inverter::3 (line 1) failed");
 }

@@ -138,3 +138,22 @@ fn skipped_children_count_as_successes_only_where_all_must_succeed() {
         assert_eq!(instance.tick(&mut (), ms(0)).unwrap(), answer);
     }
 }
+
+#[test]
+fn a_loop_takes_each_item_of_a_list_once() {
+    let mut instance = start(r#"<LoopInt queue="{list}" value="{item}"><Yes _post="n += item"/></LoopInt>"#);
+    instance.set("list", vec![10, 200]).unwrap();
+    let answers = [0, 1, 2].map(|tick| instance.tick(&mut (), ms(tick)).unwrap());
+    assert_eq!((answers[2], instance.get("n")), (Answer::Success, Ok(211)));
+}
+
+#[test]
+fn a_switch_takes_one_child_more_than_its_cases() {
+    for count in 1..6 {
+        let xml = format!(
+            r#"<Switch2 variable="a" case_1="b" case_2="c">{}</Switch2>"#,
+            "<AlwaysSuccess/>".repeat(count)
+        );
+        assert_eq!(Registry::<()>::new().parse(&xml).is_ok(), count == 3);
+    }
+}
