@@ -52,6 +52,7 @@ fn each_node_has_its_index_and_needs_only_the_ticks_that_can_matter() {
         (r#"Switch2 variable="{n}" case_1="0" case_2="1""#, "<No/><Nap/><No/>", None, Watching),
         ("TryCatch", "<Yes/><No/><Nap/>", Some(2), Unticked),
         ("Parallel", "<Yes/><Nap/>", None, Watching),
+        (r#"Parallel success_count="2""#, r#"<Yes/><Yes _skipIf="n"/>"#, None, Polling),
         ("ParallelAll", "<Yes/><Nap/>", None, Watching),
         ("Inverter", "<Nap/>", None, Unticked),
         ("KeepRunningUntilFailure", "<Yes/>", None, Polling),
@@ -107,10 +108,15 @@ fn a_skipped_recovery_keeps_the_count_of_retries() {
 }
 
 #[test]
-fn a_rate_controller_starts_its_child_again_after_exactly_its_period() {
-    let mut instance = start(r#"<RateController hz="4"><Nap/></RateController>"#);
-    instance.tick(&mut (), ms(0)).unwrap();
-    assert_eq!(instance.next_deadline(), Some(ms(250)));
+fn a_rate_controller_counts_from_its_start_and_then_from_its_childs_success() {
+    let mut instance = start(
+        r#"<PipelineSequence><RateController hz="4"><Sleep msec="100"/></RateController><Nap/></PipelineSequence>"#,
+    );
+    let controller = instance.tree().outline().numbered(2).unwrap().id();
+    for (now, deadline) in [(0, 250), (50, 250), (100, 350)] {
+        instance.tick(&mut (), ms(now)).unwrap();
+        assert_eq!(instance.deadline(controller), Some(ms(deadline)));
+    }
 }
 
 #[test]
@@ -156,4 +162,20 @@ fn a_switch_takes_one_child_more_than_its_cases() {
         );
         assert_eq!(Registry::<()>::new().parse(&xml).is_ok(), count == 3);
     }
+}
+
+#[test]
+fn a_case_that_is_an_entry_must_match_too() {
+    let mut instance = start(r#"<Switch2 variable="2" case_1="{n}" case_2="2.0"><No/><Yes/><No/></Switch2>"#);
+    assert_eq!(instance.tick(&mut (), ms(0)).unwrap(), Answer::Success);
+}
+
+#[test]
+fn a_sticky_sequence_forgets_the_skips_of_an_earlier_run() {
+    let mut instance =
+        start(r#"<SequenceStar><Yes _skipIf="true"/><No _skipIf="n == 2" _post="n = 2"/></SequenceStar>"#);
+    assert_eq!(
+        [0, 1].map(|tick| instance.tick(&mut (), ms(tick)).unwrap()),
+        [Answer::Failure, Answer::Success]
+    );
 }
