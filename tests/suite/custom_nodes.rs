@@ -96,3 +96,30 @@ fn the_child_that_a_halt_ticks_comes_after_all_others_are_halted() {
     instance.halt(&mut ()).unwrap();
     assert_eq!(instance.get("log"), Ok(">acb".to_owned()));
 }
+
+#[test]
+fn a_node_that_ticks_its_child_over_and_over_is_held_to_the_budget() {
+    struct Hundred;
+    impl Control<usize> for Hundred {
+        type Memory = ();
+
+        fn enter(&self, (): &mut (), _: &mut Node<'_, usize>) -> Outcome<Step> {
+            Ok(Step::tick(0))
+        }
+
+        fn answered(
+            &self,
+            (): &mut (),
+            node: &mut Node<'_, usize>,
+            _: usize,
+            answer: Answer,
+        ) -> Outcome<Step> {
+            *node.world() += 1;
+            Ok(if *node.world() < 100 { Step::tick(0) } else { Step::answer(answer) })
+        }
+    }
+    let (mut nodes, mut calls) = (Registry::new(), 0);
+    nodes.control("Hundred", |()| Ok(Hundred));
+    let mut instance = nodes.pass_budget(5).parse("<Hundred><AlwaysSuccess/></Hundred>").unwrap().instance();
+    assert_eq!((instance.tick(&mut calls, ms(0)).unwrap(), calls), (Answer::Running, 5));
+}

@@ -179,3 +179,9 @@ fn a_sticky_sequence_forgets_the_skips_of_an_earlier_run() {
         [Answer::Failure, Answer::Success]
     );
 }
+
+#[test]
+fn going_on_to_a_later_child_costs_nothing_of_the_budget() {
+    let mut instance = start(&format!("<Sequence>{}</Sequence>", "<Yes/>".repeat(20)));
+    assert_eq!(instance.tick(&mut (), ms(0)).unwrap(), Answer::Success);
+}
