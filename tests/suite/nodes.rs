@@ -185,3 +185,12 @@ fn going_on_to_a_later_child_costs_nothing_of_the_budget() {
     let mut instance = start(&format!("<Sequence>{}</Sequence>", "<Yes/>".repeat(20)));
     assert_eq!(instance.tick(&mut (), ms(0)).unwrap(), Answer::Success);
 }
+
+#[test]
+fn a_halt_reaches_each_of_many_running_children() {
+    let mut instance =
+        start(&format!("<Parallel>{}</Parallel>", r#"<Sleep msec="9" _onHalted="n += 1"/>"#.repeat(20)));
+    instance.tick(&mut (), ms(0)).unwrap();
+    instance.halt(&mut ()).unwrap();
+    assert_eq!(instance.get("n"), Ok(21));
+}

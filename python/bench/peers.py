@@ -1,6 +1,6 @@
 """Times Tickwood beside its Python peers, with leaves in Python. `docs/performance.md` has the figures.
 
-pip install . py-trees behaviortreepy bonsai-bt && python python/benchmark.py
+pip install . py-trees behaviortreepy bonsai-bt && python python/bench/peers.py
 """
 
 import gc
@@ -16,7 +16,7 @@ import bonsai_bt
 import py_trees
 import tickwood
 
-TREES = Path(__file__).parents[1] / "crates/tickwood-bench/trees"
+TREES = Path(__file__).parents[2] / "crates/tickwood-bench/trees"
 # The file, the instances, and the ticks and leaf calls of one cycle.
 WORKLOADS = {
     "wide": ("wide", 1, 1, 100),
