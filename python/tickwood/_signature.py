@@ -1,4 +1,4 @@
-"""Reads a leaf's ports from its signature. `leaves.rs` and `ports.rs` take the result."""
+"""Reads a leaf's ports from its signature. `leaves/mod.rs` and `ports.rs` take the result."""
 
 import inspect
 from collections.abc import Callable, Mapping

@@ -99,9 +99,7 @@ impl Run {
         let printed = printer.finish();
         recorder.map_or(Ok(()), Recorder::finish)?;
         printed?;
-        if let Some(exit) = played? {
-            return Ok(exit);
-        }
+        played?;
         if simulation.is_capped() {
             let cap = Simulation::<()>::TICK_CAP;
             tell(
@@ -112,14 +110,13 @@ impl Run {
         Ok(if simulation.instance().last_answer() == Some(Answer::Failure) { Exit::No } else { Exit::Yes })
     }
 
-    /// Gives an exit status if the run is cut short.
     fn play(
         &self,
         simulation: &mut Simulation<()>,
         observer: &mut dyn Observer,
         printer: &mut Printer<'_>,
         note: &str,
-    ) -> Result<Option<Exit>, Problem> {
+    ) -> Result<(), Problem> {
         let (mut due, interrupt) = (Instant::now(), Interrupt::catch());
         while !simulation.is_over() {
             if self.realtime {
@@ -128,7 +125,7 @@ impl Run {
                 due = due.checked_add(simulation.period()).unwrap_or(due);
             }
             if interrupt.has_come() {
-                return Ok(Some(Exit::Interrupted));
+                return Err(Problem::Interrupted);
             }
             let number = simulation.instance().ticks() + 1;
             let tick = simulation.tick_observed(&mut (), observer);
@@ -141,7 +138,7 @@ impl Run {
                 tick.instance.snapshot()?.with_source(outline).with_note(note).save(path)?;
             }
         }
-        Ok(None)
+        Ok(())
     }
 }
 

@@ -75,20 +75,20 @@ struct Search {
 
 impl Search {
     /// Its progress shows on a terminal, until it is dropped.
-    fn explorer(&self) -> Result<Explorer, Problem> {
+    fn explorer(&self, setting: &Scenario) -> Explorer {
         let style = ProgressStyle::with_template("{spinner} {human_pos} states in {elapsed}")
             .expect("it is well formed");
         let bar = ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear);
         let mut explorer = Explorer::default();
-        let setting = self.setting()?;
-        (explorer.stand_ins, explorer.blackboard) = (setting.stand_ins, setting.blackboard);
+        explorer.stand_ins.clone_from(&setting.stand_ins);
+        explorer.blackboard.clone_from(&setting.blackboard);
         explorer.host_writes.clone_from(&self.host_writes);
         (explorer.max_states, explorer.max_time) = (self.max_states, Duration::from_secs(self.max_seconds));
         explorer.progress = Box::new(move |states| {
             bar.set_position(states as u64);
             true
         });
-        Ok(explorer)
+        explorer
     }
 
     fn setting(&self) -> Result<Scenario, Problem> {
@@ -100,11 +100,12 @@ impl Search {
     /// Prints a result, and saves the run that it rests on.
     fn conclude(
         &self,
+        setting: &Scenario,
         (exit, mut text): (Exit, String),
         witness: Option<&Witness>,
         out: &mut Out,
     ) -> Result<Exit, Problem> {
-        for (unknown, known) in &self.setting()?.stand_ins {
+        for (unknown, known) in &setting.stand_ins {
             text += &format!(
                 "This assumes that {} behaves exactly like {}.\n",
                 Printable(unknown),
@@ -125,25 +126,27 @@ impl Verify {
     pub(crate) fn execute(self, out: &mut Out) -> Result<Exit, Problem> {
         let (project, properties) = (self.source.project()?, [self.exclusive, self.guard].concat());
         let subject = (&project, self.source.tree.as_deref());
+        let setting = self.search.setting()?;
         if properties.is_empty() {
-            let survey = self.search.explorer()?.survey(subject)?;
+            let survey = self.search.explorer(&setting).survey(subject)?;
             return self.search.conclude(
+                &setting,
                 describe(&survey),
                 survey.stuck.as_ref().or(survey.error.as_ref()),
                 out,
             );
         }
-        let verdict = self.search.explorer()?.verify(subject, &properties)?;
+        let verdict = self.search.explorer(&setting).verify(subject, &properties)?;
         match verdict {
             Verdict::Holds { states, error } => {
                 let line = |property: &Property| format!("holds: {}\n", Printable(&property.to_string()));
                 let text =
                     properties.iter().map(line).collect::<String>() + &coverage(states, error.as_ref());
-                self.search.conclude((Exit::Yes, text), None, out)
+                self.search.conclude(&setting, (Exit::Yes, text), None, out)
             }
             Verdict::Violated(property, witness) => {
                 let text = format!("violated: {}\n{}", Printable(&property.to_string()), shortest(&witness));
-                self.search.conclude((Exit::No, text + &host_events(&witness)), Some(&witness), out)
+                self.search.conclude(&setting, (Exit::No, text + &host_events(&witness)), Some(&witness), out)
             }
         }
     }
@@ -153,13 +156,17 @@ impl Compare {
     pub(crate) fn execute(self, out: &mut Out) -> Result<Exit, Problem> {
         let Source { tree, with, reading, .. } = &self.source;
         let projects = [self.source.project()?, Reading::open(reading, &self.other, with)?];
+        let setting = self.search.setting()?;
         let other_tree = self.other_tree.as_deref().or(tree.as_deref());
-        let verdict =
-            self.search.explorer()?.compare((&projects[0], tree.as_deref()), (&projects[1], other_tree))?;
+        let verdict = self
+            .search
+            .explorer(&setting)
+            .compare((&projects[0], tree.as_deref()), (&projects[1], other_tree))?;
         match verdict {
             Verdict::Holds { states, error } => {
                 let text = "alike: the trees make the same action calls and give the same answers\n";
                 self.search.conclude(
+                    &setting,
                     (Exit::Yes, text.to_owned() + &coverage(states, error.as_ref())),
                     None,
                     out,
@@ -167,7 +174,7 @@ impl Compare {
             }
             Verdict::Violated((), witness) => {
                 let text = format!("the trees differ\n{}{}", shortest(&witness), host_events(&witness));
-                self.search.conclude((Exit::No, text), Some(&witness), out)
+                self.search.conclude(&setting, (Exit::No, text), Some(&witness), out)
             }
         }
     }

@@ -20,6 +20,15 @@ pub(crate) struct World {
 }
 
 impl World {
+    pub(crate) fn new(
+        table: &Bound<'_, PyTuple>,
+        world: Option<Py<PyAny>>,
+        queues: std::sync::Arc<[EntryId]>,
+    ) -> PyResult<Self> {
+        let arguments = PyTuple::new(table.py(), [world])?.unbind();
+        Ok(Self { table: table.clone().unbind(), arguments, queues })
+    }
+
     #[inline]
     pub(crate) fn get<'a, 'py: 'a>(
         &'a self,
@@ -205,7 +214,6 @@ impl Argument {
             false if self.parameter.role == "output" => return Ok(()),
             false => self.read(py, world, call, true)?,
         };
-        // An async action may have written since the last tick, and that is newer.
         Ok(handle.call_method1(intern!(py, "_refresh"), (news.is_some(), news)).map(drop)?)
     }
 

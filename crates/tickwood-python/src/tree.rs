@@ -47,8 +47,7 @@ impl Definitions<'_> {
     }
 
     pub(crate) fn world(&self, world: Option<Py<PyAny>>, queues: Arc<[EntryId]>) -> PyResult<World> {
-        let arguments = PyTuple::new(self.table.py(), [world])?.unbind();
-        Ok(World { table: self.table.clone().unbind(), arguments, queues })
+        World::new(&self.table, world, queues)
     }
 }
 
@@ -174,8 +173,7 @@ impl Tree {
 
 impl Tree {
     pub(crate) fn world(&self, py: Python<'_>, world: Option<Py<PyAny>>) -> PyResult<World> {
-        let arguments = PyTuple::new(py, [world])?.unbind();
-        Ok(World { table: self.table.clone_ref(py), arguments, queues: self.queues.clone() })
+        World::new(self.table.bind(py), world, self.queues.clone())
     }
 
     /// Its time goes on from the snapshot's.

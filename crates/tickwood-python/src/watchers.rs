@@ -81,13 +81,10 @@ impl Observer for Watchers {
         fn tick_started(tree: &Outline, number: u64, now: Duration);
         fn tick_ended(tree: &Outline, result: Result<Answer, &TickError>);
         fn tree_halted(tree: &Outline, reset: bool, now: Duration);
+        fn restored(tree: &Outline, sketch: &Snapshot);
         fn status_changed(node: NodeRef<'_>, from: Status, to: Status);
         fn called(leaf: NodeRef<'_>, call: LeafCall);
         fn failed_because(leaf: NodeRef<'_>, reason: &str);
-    }
-
-    fn restored(&mut self, tree: &Outline, sketch: &Snapshot) {
-        self.lock().restored(tree, sketch);
     }
 
     fn entry_written(&mut self, writer: Writer<'_>, entry: EntryRef<'_>, value: Option<&Value>) {

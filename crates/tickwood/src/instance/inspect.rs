@@ -64,8 +64,10 @@ impl<C: 'static> Instance<C> {
     fn running_children(&self, node: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
         let op = &self.tree.0.ops[node.index()];
         let is_running = |id: &usize| self.statuses[*id] == Status::Running;
-        let index =
-            self.memory_index(node).filter(|_| matches!(op.parts().0, Kind::Sequence | Kind::Fallback));
+        let index = match op.parts().0 {
+            Kind::Sequence | Kind::Fallback => self.memory_index(node),
+            _ => None,
+        };
         let known = index.and_then(|index| op.shape.children().nth(index)).filter(is_running);
         known.map_or(op.shape.children(), |id| id..id + 1).filter(is_running).map(|id| NodeId(id as u32))
     }

@@ -54,8 +54,8 @@ impl Handle {
         self.0.post(|requests| requests.stop = true);
     }
 
-    /// Stops ticking after one more tick, in which no action issues, and stops the tree's time. Actions that have sent commands are halted, since no guard
-    /// watches them any more, but the tree keeps its place.
+    /// Stops ticking after one more tick, in which no action issues, and stops the tree's time. Actions that have
+    /// sent commands are halted, since no guard watches them any more, but the tree keeps its place.
     pub fn pause(&self) {
         self.0.post(|requests| requests.paused = true);
     }
