@@ -185,6 +185,10 @@ impl Node {
         skip_if = "_skipIf";
         /// Is halted and skipped as soon as the script is false.
         only_while = "_while";
+        /// Is skipped without starting if the script is false. Once it runs, the script is not asked again.
+        only_if = "_onlyIf";
+        /// Runs the script just before it starts.
+        on_start = "_onStart";
         /// Runs the script after a SUCCESS.
         on_success = "_onSuccess";
         /// Runs the script after a FAILURE.

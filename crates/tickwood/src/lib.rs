@@ -61,6 +61,7 @@ pub mod control;
 mod crowd;
 mod describe;
 mod diagnostic;
+mod edition;
 mod engine;
 mod error;
 mod fault;

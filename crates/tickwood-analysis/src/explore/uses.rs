@@ -193,8 +193,9 @@ impl<'a> Analysis<'a> {
     }
 
     fn script(&mut self, attribute: &str, script: &Script) {
-        let is_test = matches!(attribute, "_failureIf" | "_successIf" | "_skipIf" | "_while" | "if")
-            || attribute == "code" && self.node.built_in() == Some("ScriptCondition");
+        let is_test =
+            matches!(attribute, "_failureIf" | "_successIf" | "_skipIf" | "_while" | "_onlyIf" | "if")
+                || attribute == "code" && self.node.built_in() == Some("ScriptCondition");
         for (from_end, statement) in script.statements().iter().rev().enumerate() {
             self.expression(
                 script,

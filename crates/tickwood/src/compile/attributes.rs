@@ -2,6 +2,7 @@
 
 use super::{Linker, Site, key_in};
 use crate::describe::{Attribute, Element};
+use crate::edition::Edition;
 use crate::engine::Conditions;
 use crate::outline::{NodeType, Origin, PortPlace};
 use crate::ports::Given;
@@ -9,11 +10,13 @@ use crate::prelude::*;
 use crate::suggest::{distance, list, nearest, quote};
 use crate::{Model, Project};
 
-const RESERVED: [&str; 9] = [
+const RESERVED: [&str; 11] = [
     "_failureIf",
     "_successIf",
     "_skipIf",
     "_while",
+    "_onlyIf",
+    "_onStart",
     "_onSuccess",
     "_onFailure",
     "_onHalted",
@@ -26,20 +29,28 @@ pub(super) fn ports_of(element: Element<'_>) -> impl Iterator<Item = Attribute<'
     element.attributes().filter(|found| !found.name.starts_with('_') && !matches!(found.name, "name" | "ID"))
 }
 
+fn reserved(edition: Edition) -> impl Iterator<Item = &'static str> {
+    RESERVED.into_iter().filter(move |name| !edition.ignores(name))
+}
+
+fn is_reserved(name: &str, edition: Edition) -> bool {
+    reserved(edition).any(|reserved| reserved == name)
+}
+
 /// Whether a file uses anything that only version 4 has.
-fn has_v4_features(element: Element<'_>) -> bool {
+fn has_v4_features(element: Element<'_>, edition: Edition) -> bool {
     element.document.elements().any(|element| {
         matches!(element.type_name().0, "Script" | "ScriptCondition" | "Precondition")
-            || element.attributes().any(|found| RESERVED.contains(&found.name))
+            || element.attributes().any(|found| is_reserved(found.name, edition))
     })
 }
 
 /// The reserved attribute that `name` is nearly, but not quite.
-fn near_miss(name: &str) -> Option<&'static str> {
+fn near_miss(name: &str, edition: Edition) -> Option<&'static str> {
     let letters = |word: &str| {
         word.to_lowercase().replace('_', "").chars().collect::<alloc::collections::BTreeSet<_>>()
     };
-    RESERVED.into_iter().find(|reserved| match distance(name, reserved) {
+    reserved(edition).find(|reserved| match distance(name, reserved) {
         0 => true,
         // `_pos`, `_pose` and `_cost` are plausible notes.
         1 => *reserved != "_post" || letters(name) == letters(reserved),
@@ -95,8 +106,8 @@ impl<'p> Linker<'p> {
         for attribute in site.element.attributes().filter(|found| found.name.starts_with('_')) {
             match attribute.name {
                 "_autoremap" | "__autoremap" => {}
-                name if RESERVED.contains(&name) && attribute.value.trim().is_empty() => {}
-                name if RESERVED.contains(&name) => {
+                name if is_reserved(name, self.edition) && attribute.value.trim().is_empty() => {}
+                name if is_reserved(name, self.edition) => {
                     let script = self.script(
                         site,
                         PortPlace::Attribute(attribute.index),
@@ -105,7 +116,7 @@ impl<'p> Linker<'p> {
                     );
                     *conditions.get_or_insert_default().by_attribute(name) = script;
                 }
-                name if let Some(meant) = near_miss(name) => {
+                name if let Some(meant) = near_miss(name, self.edition) => {
                     self.problems.report(site.element.document, attribute.name_span, |here| {
                         here.error(format!("there is no attribute {}", quote(name)))
                             .with_help(format!("did you mean `{meant}`?"))
@@ -194,7 +205,7 @@ impl Ambiguities {
         what: &str,
     ) {
         if project.documents[document].format.is_none()
-            && *self.0.entry(document).or_insert_with(|| has_v4_features(element))
+            && *self.0.entry(document).or_insert_with(|| has_v4_features(element, project.edition))
         {
             linker.problems.report(element.document, element.span(), |here| {
                 here.error(format!("{what} means one thing in version 3 and another in version 4"))

@@ -4,7 +4,7 @@
 //! share words, so a long sequence needs no more than its deepest step.
 
 use crate::control::Keep;
-use crate::engine::{Needs, Op};
+use crate::engine::Op;
 use crate::outline::NodeId;
 use crate::prelude::*;
 
@@ -18,30 +18,40 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// Gives a node its offset within its region. `free` is the first shared word that it may use.
-    pub(super) fn place(&mut self, id: NodeId, needs: Needs, free: &mut usize) -> (u32, u32) {
-        let next = match needs.keep {
-            Keep::WhileRunning => free,
-            Keep::UntilHalt => &mut self.until_halt,
-            Keep::UntilReset => &mut self.until_reset,
-        };
-        let (offset, run) = (*next, self.runs);
-        *next += usize::from(needs.words);
-        self.runs += usize::from(needs.has_run);
-        self.timers.extend(needs.timed.then_some(id));
-        (offset as u32, run as u32)
-    }
-
-    /// Turns offsets within regions into offsets within the instance, once the regions' sizes are known.
-    pub(super) fn finish<C>(&mut self, shared_words: usize, ops: &mut [Op<C>]) {
-        self.while_running = shared_words;
+    /// Gives each op its first word, and its place among the states of running actions.
+    pub(super) fn assign<C>(ops: &mut [Op<C>]) -> Self {
+        let mut layout = Self::default();
+        layout.while_running = layout.place(ops, NodeId::ROOT.index(), 0);
+        // Offsets within regions become offsets within the instance, now that the regions' sizes are known.
         for shape in ops.iter_mut().map(|op| &mut op.shape) {
             shape.memory += match shape.needs.keep {
                 Keep::WhileRunning => 0,
-                Keep::UntilHalt => self.while_running,
-                Keep::UntilReset => self.while_running + self.until_halt,
+                Keep::UntilHalt => layout.while_running,
+                Keep::UntilReset => layout.while_running + layout.until_halt,
             } as u32;
         }
+        layout
+    }
+
+    /// Places a node and all beneath it. Their shared words start at `free`, and the result is where they end.
+    fn place<C>(&mut self, ops: &mut [Op<C>], index: usize, mut free: usize) -> usize {
+        let shape = &mut ops[index].shape;
+        let next = match shape.needs.keep {
+            Keep::WhileRunning => &mut free,
+            Keep::UntilHalt => &mut self.until_halt,
+            Keep::UntilReset => &mut self.until_reset,
+        };
+        (shape.memory, shape.run) = (*next as u32, self.runs as u32);
+        *next += usize::from(shape.needs.words);
+        self.runs += usize::from(shape.needs.has_run);
+        self.timers.extend(shape.needs.timed.then_some(shape.id));
+
+        let (shape, mut end) = (*shape, free);
+        for child in shape.children() {
+            let start = if shape.needs.runs_one_child { free } else { end };
+            end = end.max(self.place(ops, child, start));
+        }
+        end
     }
 
     pub(crate) fn words(&self) -> usize {

@@ -2,6 +2,7 @@
 
 use crate::describe::{Element, Span};
 use crate::diagnostic::Problems;
+use crate::edition::Edition;
 use crate::outline::{Binding, EntryId, EntryInfo, NodeId, NodeScript, PortPlace};
 use crate::ports::{Direction, PortInfo};
 use crate::prelude::*;
@@ -63,6 +64,7 @@ struct Doubt<'p> {
 
 pub(crate) struct Linker<'p> {
     pub(crate) vocabulary: &'p Vocabulary,
+    pub(super) edition: Edition,
     pub(crate) problems: Problems,
     pub(crate) entries: Vec<EntryInfo>,
     /// Each watched entry, with the private entry of its watcher.
@@ -76,10 +78,11 @@ pub(crate) struct Linker<'p> {
 }
 
 impl<'p> Linker<'p> {
-    pub(super) fn new(vocabulary: &'p Vocabulary, problems: Problems) -> Self {
+    pub(super) fn new(vocabulary: &'p Vocabulary, edition: Edition) -> Self {
         Self {
             vocabulary,
-            problems,
+            edition,
+            problems: Problems::default(),
             entries: Vec::new(),
             watches: Vec::new(),
             scopes: vec![Scope::default()],

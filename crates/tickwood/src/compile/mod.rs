@@ -15,7 +15,6 @@ pub(crate) use linker::{Linker, Site, key_in};
 use lookup::{Lookup, Meaning};
 
 use crate::describe::Element;
-use crate::diagnostic::Problems;
 use crate::engine::{Op, Program, Shape};
 use crate::outline::{NodeId, NodeInfo, NodeKind, NodeType, Outline};
 use crate::ports::Given;
@@ -43,9 +42,8 @@ pub(crate) fn compile<C: 'static>(
         registry,
         lookup,
         unknown_nodes,
-        linker: Linker::new(&registry.vocabulary, Problems::default()),
+        linker: Linker::new(&registry.vocabulary, project.edition),
         ambiguities: Ambiguities::default(),
-        layout: Layout::default(),
         types: registry.definitions.iter().map(|definition| definition.node_type.clone()).collect(),
         unknown_types: HashMap::new(),
         checked_trees: hashbrown::HashSet::new(),
@@ -55,14 +53,14 @@ pub(crate) fn compile<C: 'static>(
         next_id: 1,
         given: Vec::new(),
     };
-    let shared_words = compiler.tree(main, NodeId::ROOT, NodeId::ROOT, 0);
+    compiler.tree(main, NodeId::ROOT, NodeId::ROOT);
     let (site, used) = (
         Site { element: compiler.lookup.holder_of(main), id: NodeId::ROOT, number: 1 },
         compiler.linker.entries.len(),
     );
     project.declared_keys.iter().for_each(|key| _ = compiler.linker.resolve(key, site));
     compiler.linker.entries[used..].iter_mut().for_each(|entry| entry.is_used = false);
-    compiler.finish(main, shared_words)
+    compiler.finish(main)
 }
 
 struct Compiler<'p, C> {
@@ -71,7 +69,6 @@ struct Compiler<'p, C> {
     unknown_nodes: UnknownNodes,
     linker: Linker<'p>,
     ambiguities: Ambiguities,
-    layout: Layout,
     /// The registry's types, then those that it lacks.
     types: Vec<Arc<NodeType>>,
     unknown_types: HashMap<(&'p str, NodeKind), usize>,
@@ -85,25 +82,20 @@ struct Compiler<'p, C> {
 
 impl<'p, C: 'static> Compiler<'p, C> {
     /// Like [`Self::node`], for the root of a tree.
-    fn tree(&mut self, tree: usize, id: NodeId, parent: NodeId, free_word: usize) -> usize {
+    fn tree(&mut self, tree: usize, id: NodeId, parent: NodeId) {
         let root = self.lookup.root_of(tree);
         if self.checked_trees.insert(tree) {
             let problems = [self.lookup.check_unique(tree).err(), root.as_ref().err().cloned()];
             problems.into_iter().flatten().for_each(|problem| self.linker.problems.add(|| problem));
         }
         let document = self.lookup.project.trees[tree].document;
-        root.map_or(free_word, |root| self.node(document, root, id, parent, free_word))
+        if let Ok(root) = root {
+            self.node(document, root, id, parent);
+        }
     }
 
-    /// Compiles a node and all beneath it. Their memory starts at `free_word`; the result is where it ends.
-    fn node(
-        &mut self,
-        document: usize,
-        element: Element<'p>,
-        id: NodeId,
-        parent: NodeId,
-        mut free_word: usize,
-    ) -> usize {
+    /// Compiles a node and all beneath it.
+    fn node(&mut self, document: usize, element: Element<'p>, id: NodeId, parent: NodeId) {
         self.preorder.push(id);
         let site = Site { element, id, number: self.preorder.len() as u32 };
         let meaning = self.lookup.meaning(element);
@@ -111,56 +103,44 @@ impl<'p, C: 'static> Compiler<'p, C> {
         let first_child = self.next_id;
         self.next_id += child_count;
 
-        let (node_type, runs_one_child) =
-            self.emit(document, site, &meaning, (parent, first_child, child_count), &mut free_word);
-        let mut end_word = free_word;
+        let shape = Shape { id, parent, first_child, child_count, ..Shape::default() };
+        let node_type = self.emit(document, site, &meaning, shape);
         if let Meaning::Call(tree) = meaning {
             let model = self.lookup.project.models.get(element.type_name().0);
             let scope =
                 self.linker.scope_of_call(site, model.filter(|model| model.kind == NodeKind::SubTree));
             self.linker.scopes.push(scope);
-            end_word = self.tree(tree, NodeId(first_child), id, free_word);
+            self.tree(tree, NodeId(first_child), id);
             self.linker.scopes.pop();
         } else {
             for (child, child_id) in element.children().zip(first_child..) {
-                let start = if runs_one_child { free_word } else { end_word };
-                end_word = end_word.max(self.node(document, child, NodeId(child_id), id, start));
+                self.node(document, child, NodeId(child_id), id);
             }
         }
         let (document, element, last_number) = (document as u32, element.index, self.preorder.len() as u32);
         let number = site.number;
         self.nodes[id.index()] =
             NodeInfo { document, element, node_type, number, last_number, parent, first_child, child_count };
-        end_word
     }
 
-    /// Makes one node's op. Returns its type, and whether its children can share memory.
+    /// Makes one node's op. Returns the index of its type.
     #[inline(never)]
-    fn emit(
-        &mut self,
-        document: usize,
-        site: Site<'p>,
-        meaning: &Meaning,
-        (parent, first_child, child_count): (NodeId, u32, u32),
-        free_word: &mut usize,
-    ) -> (u32, bool) {
+    fn emit(&mut self, document: usize, site: Site<'p>, meaning: &Meaning, shape: Shape) -> u32 {
         self.linker.check_spelling(site.element);
         let conditions = self.linker.conditions(site);
         let (node_type, Some((kind, mut needs))) = self.logic(document, site, meaning) else {
-            return (0, false);
+            return 0;
         };
         needs.passes_through &= conditions.as_ref().is_none_or(|conditions| conditions.only_while.is_none());
-        let (memory, run) = self.layout.place(site.id, needs, free_word);
-        let shape = Shape { id: site.id, parent, first_child, child_count, memory, run, needs };
-        self.ops[site.id.index()] = Op::new(kind, conditions, shape);
-        (node_type as u32, needs.runs_one_child)
+        self.ops[site.id.index()] = Op::new(kind, conditions, Shape { needs, ..shape });
+        node_type as u32
     }
 
-    fn finish(mut self, main: usize, shared_words: usize) -> Result<Program<C>, LoadError> {
+    fn finish(mut self, main: usize) -> Result<Program<C>, LoadError> {
         self.linker.finish();
         let Linker { problems, entries, watches, scopes, bindings, scripts, .. } = self.linker;
         problems.into_result()?;
-        self.layout.finish(shared_words, &mut self.ops);
+        let layout = Layout::assign(&mut self.ops);
         let mut main_entries: Vec<_> = scopes[0].keys.values().copied().collect();
         main_entries.sort_unstable_by_key(|entry| &entries[entry.index()].key);
         let project = self.lookup.project;
@@ -168,6 +148,7 @@ impl<'p, C: 'static> Compiler<'p, C> {
             id: project.trees[main].id.clone(),
             #[cfg(feature = "std")]
             main,
+            edition: project.edition,
             pass_budget: self.registry.pass_budget,
             #[cfg(feature = "std")]
             fingerprint: Default::default(),
@@ -182,7 +163,7 @@ impl<'p, C: 'static> Compiler<'p, C> {
             bindings,
             scripts,
         };
-        let (ops, layout, pass_budget) = (self.ops.into(), self.layout, self.registry.pass_budget);
+        let (ops, pass_budget) = (self.ops.into(), self.registry.pass_budget);
         Ok(Program { ops, outline: Arc::new(outline), layout, watches, pass_budget })
     }
 }

@@ -3,6 +3,7 @@
 use super::{Document, Element, Model, Span};
 use crate::builder::Node;
 use crate::diagnostic::Problems;
+use crate::edition::Edition;
 use crate::prelude::*;
 use crate::suggest::{distance, list, quote};
 use crate::{Diagnostic, LoadError};
@@ -40,6 +41,7 @@ pub struct Project {
     /// The first `main_tree_to_execute` outside of includes: the ID, its document and its place.
     main: Option<(String, usize, Span)>,
     pub(crate) declared_keys: Vec<String>,
+    pub(crate) edition: Edition,
     pub(super) unmarked_format: Option<Format>,
     #[cfg(feature = "std")]
     pub(super) loaded_files: HashMap<std::path::PathBuf, usize>,

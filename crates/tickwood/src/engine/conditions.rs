@@ -34,14 +34,20 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
                 return Ok(Some(Answer::Skipped));
             }
         }
-        if status.is_finished() || self.test(&conditions.only_while, op)? != Some(false) {
-            return Ok(None);
+        if !status.is_finished() && self.test(&conditions.only_while, op)? == Some(false) {
+            if status == Status::Running {
+                self.halt(at);
+                self.check_halts()?;
+            }
+            return Ok(Some(Answer::Skipped));
         }
-        if status == Status::Running {
-            self.halt(at);
-            self.check_halts()?;
+        if status == Status::Idle {
+            if self.test(&conditions.only_if, op)? == Some(false) {
+                return Ok(Some(Answer::Skipped));
+            }
+            self.run_script(&conditions.on_start, op)?;
         }
-        Ok(Some(Answer::Skipped))
+        Ok(None)
     }
 
     #[inline(always)]

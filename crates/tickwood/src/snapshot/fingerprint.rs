@@ -3,17 +3,21 @@
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::compile::key_in;
+use crate::edition::Edition;
 use crate::outline::{NodeKind, NodeRef, Outline};
 use crate::script::tokens;
 
 impl Outline {
     /// Equal for trees that differ only in comments, layout, editor notes, or the order of attributes.
     pub fn fingerprint(&self) -> u64 {
-        *self.fingerprint.get_or_init(|| {
-            let mut hasher = Xxh3::new();
-            self.nodes().for_each(|node| add_node(node, &mut |text| add(&mut hasher, text)));
-            hasher.digest()
-        })
+        *self.fingerprint.get_or_init(|| self.fingerprint_in(self.edition))
+    }
+
+    /// The first edition took some scripts for notes, and so left them out.
+    pub(super) fn fingerprint_in(&self, edition: Edition) -> u64 {
+        let mut hasher = Xxh3::new();
+        self.nodes().for_each(|node| add_node(node, edition, &mut |text| add(&mut hasher, text)));
+        hasher.digest()
     }
 }
 
@@ -23,9 +27,10 @@ fn add(hasher: &mut Xxh3, text: &str) {
     hasher.update(&[0xff]);
 }
 
-fn add_node(node: NodeRef<'_>, add: &mut impl FnMut(&str)) {
+fn add_node(node: NodeRef<'_>, edition: Edition, add: &mut impl FnMut(&str)) {
     [node.type_name(), node.name(), &node.children().len().to_string()].into_iter().for_each(&mut *add);
-    let is_script = |name: &str| node.scripts().any(|(attribute, _)| attribute == name);
+    let is_script =
+        |name: &str| !edition.ignores(name) && node.scripts().any(|(attribute, _)| attribute == name);
     let is_note = |name: &str| {
         name.starts_with('_')
             && !is_script(name)

@@ -6,6 +6,7 @@ use super::format::{Node, Run, Stored};
 use super::take::named_entries;
 use super::{Snapshot, SnapshotError};
 use crate::control::{Cause, Keep};
+use crate::edition::Edition;
 use crate::engine::{Kind, Restart, timer};
 use crate::outline::{EntryId, NodeId, Outline};
 use crate::prelude::HashMap;
@@ -111,9 +112,11 @@ impl<C: 'static> Instance<C> {
 impl Snapshot {
     /// Fails unless it is of this tree.
     pub fn check_tree(&self, outline: &Outline) -> Result<(), SnapshotError> {
-        let is_same = self.state.fingerprint == outline.fingerprint();
+        let own = self.state.fingerprint;
+        let is_same = own == outline.fingerprint() || own == outline.fingerprint_in(Edition::First);
         if is_same { Ok(()) } else { Err(SnapshotError("the snapshot is of a different tree".into())) }
     }
+
     /// The nodes that are not IDLE, in the tree that it is of.
     pub fn statuses(&self, outline: &Outline) -> impl Iterator<Item = (NodeId, Status)> {
         let status = |node: &Node| {
@@ -121,6 +124,7 @@ impl Snapshot {
         };
         self.state.nodes.iter().filter_map(status)
     }
+
     /// Its entries, each with its place in the tree that it is of. `None` is unset.
     pub fn entries(&self, outline: &Outline) -> Result<Vec<(EntryId, Option<&Stored>)>, SnapshotError> {
         let ids: HashMap<_, _> = named_entries(outline)

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::format::Stored;
+use crate::edition::Edition;
 use crate::outline::{NodeKind, NodeType, Origin, Outline};
 use crate::ports::{Binder, Direction, PortInfo};
 use crate::prelude::Arc;
@@ -24,6 +25,13 @@ pub struct Source {
     /// Entries that only the host names.
     declared: Vec<String>,
     pass_budget: u32,
+    /// Release 0.1.0 did not write this.
+    #[serde(default = "first_edition")]
+    edition: Edition,
+}
+
+fn first_edition() -> Edition {
+    Edition::First
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -78,6 +86,7 @@ impl Source {
                 .map(|entry| entry.key().to_owned())
                 .collect(),
             pass_budget: outline.pass_budget,
+            edition: outline.edition,
         };
         let mut seen = hashbrown::HashSet::new();
         for node in outline.nodes().filter(|node| seen.insert((node.type_name(), node.kind()))) {
@@ -105,12 +114,13 @@ impl Source {
             .chain(self.registered.iter().filter(|(name, _)| !self.models.contains_key(*name)));
         project.models = Arc::new(models.map(|(name, record)| (name.clone(), record.model())).collect());
         project.declared_keys.clone_from(&self.declared);
+        project.edition = self.edition;
         Ok(project)
     }
 
     /// The tree, for showing. It can [load](Outline::load) the types that are storable in `nodes`.
     pub fn outline<C: 'static>(&self, mut nodes: Registry<C>) -> Result<Arc<Outline>, LoadError> {
-        self.add_constants(&mut nodes);
+        self.prepare(&mut nodes);
         nodes.names.retain(|name, _| !self.registered.contains_key(name));
         nodes.outline(&self.project()?, None)
     }
@@ -126,7 +136,7 @@ impl Source {
         nodes: &mut Registry<C>,
         make: impl Fn(&mut Binder<'_, '_>) -> Outcome<A> + Clone + Send + Sync + 'static,
     ) {
-        self.add_constants(nodes);
+        self.prepare(nodes);
         for (name, record) in self.registered.iter().filter(|(_, record)| record.kind().is_leaf()) {
             nodes.stand_in_leaf(
                 name,
@@ -142,7 +152,11 @@ impl Source {
         nodes.unknown_leaves(make).pass_budget(self.pass_budget);
     }
 
-    fn add_constants<C: 'static>(&self, nodes: &mut Registry<C>) {
+    /// Gives `nodes` the tree's constants, and takes away the built-in nodes that came after its edition.
+    fn prepare<C: 'static>(&self, nodes: &mut Registry<C>) {
+        if self.edition == Edition::First && !self.registered.contains_key("Finally") {
+            nodes.names.remove("Finally");
+        }
         for (name, stored) in &self.constants {
             if let Ok(value) = nodes.vocabulary.codecs.load(stored) {
                 nodes.constant(name, value);
