@@ -9,7 +9,7 @@ use tickwood_analysis::inspect::Inspection;
 use tickwood_monitor::{Ending, Played, Recording};
 
 use crate::exit::tell;
-use crate::output::replace_file;
+use crate::output::{Content, Output};
 use crate::run::{Format, Printer};
 use crate::source::Reading;
 use crate::{Exit, Out, Problem};
@@ -121,7 +121,8 @@ impl Export {
             return Err(Problem::Other("the output's name must end in `.json` or `.btlog`".into()));
         }
         let recording = Recording::open(&self.recording)?;
-        mention(replace_file(&self.output, |out| {
+        let content = if is("json") { Content::ChromeTrace } else { Content::Btlog };
+        mention(Output::claim(&self.output, content, &[&self.recording])?.write(|out| {
             Ok(if is("json") { recording.write_chrome_trace(out) } else { recording.write_btlog(out) }?)
         })?);
         Ok(Exit::Yes)

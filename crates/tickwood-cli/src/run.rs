@@ -7,13 +7,14 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
-use tickwood::{Answer, Observer, Registry, Snapshot};
+use tickwood::outline::Outline;
+use tickwood::{Answer, Observer, Project, Registry, Snapshot};
 use tickwood_analysis::{Narrator, Simulation, Tick};
 use tickwood_monitor::{Publisher, Recorder};
 
 use crate::exit::tell;
 use crate::interrupt::Interrupt;
-use crate::output::create_recording;
+use crate::output::{Content, Output};
 use crate::source::{Scripting, Source};
 use crate::{Exit, Out, Problem};
 
@@ -75,6 +76,7 @@ impl Run {
             Some(snapshot) => scenario.resume(&nodes, &project, tree, snapshot),
             None => scenario.start(&nodes, &project, tree),
         }?;
+        let (save, record) = self.claim_outputs(&project, simulation.instance().tree().outline())?;
         simulation.notes().iter().for_each(|note| tell("note", note));
         if simulation.is_over() {
             let tick = simulation.instance().ticks();
@@ -90,12 +92,13 @@ impl Run {
             };
             tell("note", &format!("publishing on {}{advice}", publisher.address()));
         }
-        let mut recorder = match &self.record {
-            Some(path) => Some(create_recording(path, simulation.instance())?.lossless()),
+        let mut recorder = match record {
+            Some(output) => Some(output.record(simulation.instance())?.lossless()),
             None => None,
         };
         let mut printer = Printer::new(self.format, out);
-        let played = self.play(&mut simulation, &mut (&mut recorder, publisher), &mut printer, &note);
+        let played =
+            self.play(&mut simulation, &mut (&mut recorder, publisher), &mut printer, save.as_ref(), &note);
         let printed = printer.finish();
         recorder.map_or(Ok(()), Recorder::finish)?;
         printed?;
@@ -110,11 +113,30 @@ impl Run {
         Ok(if simulation.instance().last_answer() == Some(Answer::Failure) { Exit::No } else { Exit::Yes })
     }
 
+    /// Those of `--save` and `--record`. The snapshot of `--resume` is the one input that may be saved over.
+    fn claim_outputs(
+        &self,
+        project: &Project,
+        tree: &Outline,
+    ) -> Result<(Option<Output>, Option<Output>), Problem> {
+        let inputs: Vec<_> = self.source.inputs(project).chain(self.scripting.scenario.as_deref()).collect();
+        let claim = |path: &Option<PathBuf>, content| {
+            path.as_ref().map(|path| Output::claim(path, content, &inputs)).transpose()
+        };
+        let save = claim(&self.save, Content::SnapshotOf(tree))?;
+        let record = claim(&self.record, Content::Recording)?;
+        if let (Some(save), Some(record)) = (&save, &record) {
+            save.check_apart_from(record)?;
+        }
+        Ok((save, record))
+    }
+
     fn play(
         &self,
         simulation: &mut Simulation<()>,
         observer: &mut dyn Observer,
         printer: &mut Printer<'_>,
+        save: Option<&Output>,
         note: &str,
     ) -> Result<(), Problem> {
         let (mut due, interrupt) = (Instant::now(), Interrupt::catch());
@@ -131,11 +153,11 @@ impl Run {
             let tick = simulation.tick_observed(&mut (), observer);
             let tick = tick.map_err(|error| Problem::Other(format!("in tick {number}, {error}")))?;
             printer.print(&tick)?;
-            if let Some(path) = &self.save {
+            if let Some(output) = save {
                 // A kill may then repeat a tick's line, but cannot lose one.
                 printer.out.flush()?;
                 let outline = tick.instance.tree().outline();
-                tick.instance.snapshot()?.with_source(outline).with_note(note).save(path)?;
+                tick.instance.snapshot()?.with_source(outline).with_note(note).save(output.path())?;
             }
         }
         Ok(())

@@ -66,6 +66,11 @@ impl Source {
         self.reading.open(&self.file, &self.with)
     }
 
+    /// The files that were read for `project`, includes too.
+    pub(crate) fn inputs<'a>(&'a self, project: &'a Project) -> impl Iterator<Item = &'a Path> {
+        project.files().chain(self.reading.models.iter().map(PathBuf::as_path))
+    }
+
     pub(crate) fn outline(&self) -> Result<Arc<Outline>, LoadError> {
         Registry::<()>::new().outline(&self.project()?, self.tree.as_deref())
     }

@@ -7,7 +7,7 @@ use clap::Args;
 use tickwood::Printable;
 use tickwood_analysis::testing::{Outcome, find_tests, run_test, write_junit};
 
-use crate::output::write_file;
+use crate::output::{Content, Output};
 use crate::source::Reading;
 use crate::{Exit, Out, Problem};
 
@@ -30,11 +30,14 @@ pub(crate) struct Test {
 impl Test {
     pub(crate) fn execute(self, out: &mut Out) -> Result<Exit, Problem> {
         let base = self.reading.empty_project()?;
-        let outcomes: Vec<_> = find_tests(&self.paths)?.iter().map(|path| run_test(path, &base)).collect();
-        if let Some(path) = &self.junit {
+        let tests = find_tests(&self.paths)?;
+        let inputs: Vec<_> = tests.iter().chain(&self.reading.models).map(PathBuf::as_path).collect();
+        let junit = self.junit.map(|path| Output::claim(&path, Content::TestResults, &inputs)).transpose()?;
+        let outcomes: Vec<_> = tests.iter().map(|path| run_test(path, &base)).collect();
+        if let Some(junit) = junit {
             let mut xml = Vec::new();
             write_junit(&outcomes, &mut xml)?;
-            write_file(path, &xml)?;
+            junit.write_bytes(&xml)?;
         }
         let exit =
             if outcomes.iter().all(|outcome| outcome.failures.is_empty()) { Exit::Yes } else { Exit::No };

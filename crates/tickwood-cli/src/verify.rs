@@ -1,7 +1,7 @@
 //! `tickwood verify` and `tickwood compare`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
@@ -10,7 +10,7 @@ use tickwood::{Printable, Value};
 use tickwood_analysis::Scenario;
 use tickwood_analysis::explore::{Explorer, Property, Survey, Verdict, Witness};
 
-use crate::output::write_file;
+use crate::output::{Content, Output};
 use crate::source::{Reading, Source, pair};
 use crate::{Exit, Out, Problem, counted};
 
@@ -91,21 +91,33 @@ impl Search {
         explorer
     }
 
-    fn setting(&self) -> Result<Scenario, Problem> {
+    /// `inputs` are the files of the trees.
+    fn prepare<'a>(&'a self, inputs: impl Iterator<Item = &'a Path>) -> Result<Prepared, Problem> {
         let mut setting = self.scenario.as_ref().map_or(Ok(Scenario::new()), Scenario::open)?;
         setting.stand_ins.extend(self.stand_in.iter().cloned());
-        Ok(self.set.iter().fold(setting, |setting, (key, text)| setting.set(key, Value::typed(text))))
+        let setting =
+            self.set.iter().fold(setting, |setting, (key, text)| setting.set(key, Value::typed(text)));
+        let inputs: Vec<_> = inputs.chain(self.scenario.as_deref()).collect();
+        let claim = |path| Output::claim(path, Content::Counterexample, &inputs);
+        Ok(Prepared { setting, counterexample: self.counterexample.as_deref().map(claim).transpose()? })
     }
+}
 
+/// What a search assumes, and where its run goes.
+struct Prepared {
+    setting: Scenario,
+    counterexample: Option<Output>,
+}
+
+impl Prepared {
     /// Prints a result, and saves the run that it rests on.
     fn conclude(
         &self,
-        setting: &Scenario,
         (exit, mut text): (Exit, String),
         witness: Option<&Witness>,
         out: &mut Out,
     ) -> Result<Exit, Problem> {
-        for (unknown, known) in &setting.stand_ins {
+        for (unknown, known) in &self.setting.stand_ins {
             text += &format!(
                 "This assumes that {} behaves exactly like {}.\n",
                 Printable(unknown),
@@ -113,10 +125,11 @@ impl Search {
             );
         }
         exit.unless_output_failed(write!(out, "{text}").and_then(|()| out.flush()))?;
-        if let Some((path, witness)) = self.counterexample.as_ref().zip(witness) {
-            let is_toml = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+        if let Some((output, witness)) = self.counterexample.as_ref().zip(witness) {
+            let is_toml =
+                output.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
             let scenario = if is_toml { witness.scenario().to_toml()? } else { witness.scenario().to_json() };
-            write_file(path, scenario.as_bytes())?;
+            output.write_bytes(scenario.as_bytes())?;
         }
         Ok(exit)
     }
@@ -126,27 +139,26 @@ impl Verify {
     pub(crate) fn execute(self, out: &mut Out) -> Result<Exit, Problem> {
         let (project, properties) = (self.source.project()?, [self.exclusive, self.guard].concat());
         let subject = (&project, self.source.tree.as_deref());
-        let setting = self.search.setting()?;
+        let prepared = self.search.prepare(self.source.inputs(&project))?;
         if properties.is_empty() {
-            let survey = self.search.explorer(&setting).survey(subject)?;
-            return self.search.conclude(
-                &setting,
+            let survey = self.search.explorer(&prepared.setting).survey(subject)?;
+            return prepared.conclude(
                 describe(&survey),
                 survey.stuck.as_ref().or(survey.error.as_ref()),
                 out,
             );
         }
-        let verdict = self.search.explorer(&setting).verify(subject, &properties)?;
+        let verdict = self.search.explorer(&prepared.setting).verify(subject, &properties)?;
         match verdict {
             Verdict::Holds { states, error } => {
                 let line = |property: &Property| format!("holds: {}\n", Printable(&property.to_string()));
                 let text =
                     properties.iter().map(line).collect::<String>() + &coverage(states, error.as_ref());
-                self.search.conclude(&setting, (Exit::Yes, text), None, out)
+                prepared.conclude((Exit::Yes, text), None, out)
             }
             Verdict::Violated(property, witness) => {
                 let text = format!("violated: {}\n{}", Printable(&property.to_string()), shortest(&witness));
-                self.search.conclude(&setting, (Exit::No, text + &host_events(&witness)), Some(&witness), out)
+                prepared.conclude((Exit::No, text + &host_events(&witness)), Some(&witness), out)
             }
         }
     }
@@ -156,25 +168,20 @@ impl Compare {
     pub(crate) fn execute(self, out: &mut Out) -> Result<Exit, Problem> {
         let Source { tree, with, reading, .. } = &self.source;
         let projects = [self.source.project()?, Reading::open(reading, &self.other, with)?];
-        let setting = self.search.setting()?;
+        let prepared = self.search.prepare(self.source.inputs(&projects[0]).chain(projects[1].files()))?;
         let other_tree = self.other_tree.as_deref().or(tree.as_deref());
         let verdict = self
             .search
-            .explorer(&setting)
+            .explorer(&prepared.setting)
             .compare((&projects[0], tree.as_deref()), (&projects[1], other_tree))?;
         match verdict {
             Verdict::Holds { states, error } => {
                 let text = "alike: the trees make the same action calls and give the same answers\n";
-                self.search.conclude(
-                    &setting,
-                    (Exit::Yes, text.to_owned() + &coverage(states, error.as_ref())),
-                    None,
-                    out,
-                )
+                prepared.conclude((Exit::Yes, text.to_owned() + &coverage(states, error.as_ref())), None, out)
             }
             Verdict::Violated((), witness) => {
                 let text = format!("the trees differ\n{}{}", shortest(&witness), host_events(&witness));
-                self.search.conclude(&setting, (Exit::No, text), Some(&witness), out)
+                prepared.conclude((Exit::No, text), Some(&witness), out)
             }
         }
     }

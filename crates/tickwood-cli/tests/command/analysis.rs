@@ -101,7 +101,7 @@ fn a_counterexample_replays() {
     }
     let ran =
         folder.run("verify examples/patrol.xml --guard Drive:BatteryOk --counterexample examples/patrol.xml");
-    assert!(ran.status == 2 && ran.err.contains("it holds a tree"));
+    assert!(ran.status == 2 && ran.err.contains("this command reads it"));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod analysis;
 mod manual;
 mod memory;
+mod outputs;
 mod run;
 
 use std::path::{Path, PathBuf};
