@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use tickwood::outline::{NodeId, Outline};
 use tickwood::{EntryError, LoadError, SnapshotError, TickError};
 
 /// Why there is no result.
@@ -64,14 +63,4 @@ impl std::error::Error for Error {}
 /// "; did you mean ...?", or nothing.
 pub(crate) fn hint<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     tickwood::nearest(word, candidates).map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default()
-}
-
-/// The nodes with that `#number`, name or type. There must be some.
-pub(crate) fn select(outline: &Outline, key: &str) -> Result<Vec<NodeId>, Error> {
-    let nodes: Vec<_> = outline.select(key).iter().map(|node| node.id()).collect();
-    if nodes.is_empty() {
-        let hint = hint(key, outline.nodes().flat_map(|node| [node.name(), node.type_name()]));
-        return Err(Error::Input(format!("the tree has no node `{key}`{hint}")));
-    }
-    Ok(nodes)
 }

@@ -6,9 +6,11 @@ use std::time::Duration;
 use tickwood::outline::{EntryId, NodeId, Outline};
 use tickwood::{Answer, Instance, Observer, Project, Registry, Snapshot, Value};
 
-use crate::error::{hint, select};
+use crate::error::hint;
+use crate::host_entries::read_before_written;
 use crate::json::Json;
 use crate::scenario::compile;
+use crate::selection::select;
 use crate::{Error, Event, Scenario, Tick, Trace};
 
 /// One run of a tree through a [`Scenario`].
@@ -22,6 +24,8 @@ pub struct Simulation<C> {
     events: Vec<Change>,
     trace: Trace,
     notes: Vec<String>,
+    /// The entries that the tree reads before anything in it writes them.
+    host_entries: Vec<EntryId>,
 }
 
 struct Change {
@@ -62,7 +66,8 @@ impl<C: 'static> Simulation<C> {
         events.sort_by_key(|event| event.before_tick);
         let (period, last_tick) = (scenario.period()?, scenario.ticks.map(u64::from));
         let (instance, origin) = (tree.instance(), (0, Duration::ZERO));
-        Ok(Self { instance, period, last_tick, origin, events, trace: Trace::default(), notes })
+        let host_entries = read_before_written(outline, |leaf, port| scenario.writes_to(leaf, port));
+        Ok(Self { instance, period, last_tick, origin, events, trace: Trace::default(), notes, host_entries })
     }
 
     pub(crate) fn going_on_from(mut self, snapshot: &Snapshot) -> Result<Self, Error> {
@@ -76,6 +81,23 @@ impl<C: 'static> Simulation<C> {
     /// What the user should hear once: leaves without answers, and entries that look misspelt.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// Lists all the entries that the host must set and has not. A tick's error names only the first that is read.
+    pub fn missing_entries_note(&self) -> Option<String> {
+        const SHOWN: usize = 100;
+        let outline = self.instance.tree().outline();
+        let mut missing = self.host_entries.iter().filter(|entry| self.instance.value(**entry).is_none());
+        let quoted = |entry: &EntryId| tickwood::quote(&outline.entry(*entry).path());
+        let mut list = missing.by_ref().take(SHOWN).map(quoted).collect::<Vec<_>>().join(", ");
+        if let more @ 1.. = missing.count() {
+            list += &format!(" and {more} more");
+        }
+        (!list.is_empty()).then(|| {
+            format!(
+                "the host must set these entries, with `--set KEY=VALUE` or a scenario's `blackboard`: {list}"
+            )
+        })
     }
 
     /// The instance that is being ticked.

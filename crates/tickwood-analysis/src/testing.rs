@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use tickwood::outline::NodeId;
 use tickwood::{Answer, Instance, Printable, Project, Registry, Value};
 
-use crate::error::select;
 use crate::json::Json;
+use crate::selection::select;
 use crate::trace::Happening;
 use crate::{Error, Narrator, Scenario, Simulation};
 
@@ -94,11 +94,15 @@ fn play(path: &Path, base: &Project, story: &mut Vec<u8>) -> Result<Vec<String>,
     // Writing to memory cannot fail.
     let failures = expect.check(&mut simulation, &mut (), |tick| _ = narrator.tell(tick, story));
     _ = narrator.finish(story);
-    failures
+    failures.map_err(|error| match (&error, simulation.missing_entries_note()) {
+        (Error::Tick(_), Some(note)) => Error::Input(format!("{error}\n{note}")),
+        _ => error,
+    })
 }
 
 impl Expect {
-    /// Plays a simulation to its end, and gives a message for each expectation that it does not meet.
+    /// Plays a simulation to its end, and gives a message for each expectation that it does not meet. A run that
+    /// [the cap](Simulation::TICK_CAP) ends never passes.
     pub fn check<C: 'static>(
         &self,
         simulation: &mut Simulation<C>,
@@ -124,6 +128,16 @@ impl Expect {
             each_tick(&tick);
         }
         let mut failures = self.check_end(simulation.instance())?;
+        if simulation.is_capped() {
+            // What the rest of the run would do is not known, so nothing can be said of the whole.
+            let cap = Simulation::<C>::TICK_CAP;
+            failures.insert(
+                0,
+                format!(
+                    "the run was cut off at the cap of {cap} ticks; give `ticks`, or a longer `period_ms`"
+                ),
+            );
+        }
         for (keys, did, wanted, complaint) in [
             (&self.ran, &ran, true, "did not run"),
             (&self.not_ran, &ran, false, "ran"),

@@ -40,6 +40,11 @@ pub(crate) struct Replay {
 
 impl Replay {
     pub(crate) fn execute(self, out: &mut Out) -> Result<Exit, Problem> {
+        if self.against.is_none() && self.reading.is_given() {
+            return Err(Problem::Other(
+                "a recording holds its own tree, so options for reading one have no effect without `--against`".into(),
+            ));
+        }
         let mut replay = tickwood_monitor::Replay::new(Recording::open(&self.recording)?, &Registry::new())?;
         let exit = match &self.against {
             Some(file) => {

@@ -76,7 +76,9 @@ impl Run {
             Some(snapshot) => scenario.resume(&nodes, &project, tree, snapshot),
             None => scenario.start(&nodes, &project, tree),
         }?;
-        let (save, record) = self.claim_outputs(&project, simulation.instance().tree().outline())?;
+        let outline = simulation.instance().tree().outline();
+        self.scripting.check_leaves_count(&scenario, outline)?;
+        let (save, record) = self.claim_outputs(&project, outline)?;
         simulation.notes().iter().for_each(|note| tell("note", note));
         if simulation.is_over() {
             let tick = simulation.instance().ticks();
@@ -102,6 +104,9 @@ impl Run {
         let printed = printer.finish();
         recorder.map_or(Ok(()), Recorder::finish)?;
         printed?;
+        if let (Err(Problem::Other(_)), Some(note)) = (&played, simulation.missing_entries_note()) {
+            tell("note", &note);
+        }
         played?;
         if simulation.is_capped() {
             let cap = Simulation::<()>::TICK_CAP;

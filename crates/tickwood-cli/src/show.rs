@@ -23,6 +23,9 @@ pub(crate) struct Show {
     /// Which way an SVG grows from its root [default: the one that fits a screen better]
     #[arg(long)]
     direction: Option<Growth>,
+    /// Put each node's #number before it, for scenarios, tests and properties
+    #[arg(long)]
+    numbers: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -41,8 +44,15 @@ enum Growth {
 
 impl Show {
     pub(crate) fn execute(self, out: &mut Out) -> Result<Exit, Problem> {
+        if self.direction.is_some() && !matches!(self.format, Format::Svg) {
+            return Err(Problem::Other("`--direction` has no effect without `--format svg`".into()));
+        }
+        if self.numbers && !matches!(self.format, Format::Text) {
+            return Err(Problem::Other("`--numbers` has no effect but on text; JSON always has them".into()));
+        }
         let outline = self.source.outline()?;
         match self.format {
+            Format::Text if self.numbers => write!(out, "{outline:#}"),
             Format::Text => write!(out, "{outline}"),
             Format::Json => show::write_json(&outline, out),
             Format::Mermaid => show::write_mermaid(&outline, out),

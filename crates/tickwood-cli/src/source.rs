@@ -1,5 +1,6 @@
 //! The arguments that say which tree to read, how, and what its leaves answer.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -41,6 +42,11 @@ enum Version {
 }
 
 impl Reading {
+    pub(crate) fn is_given(&self) -> bool {
+        let Self { models, btcpp_format } = self;
+        !models.is_empty() || btcpp_format.is_some()
+    }
+
     /// A project with the models, and no trees yet.
     pub(crate) fn empty_project(&self) -> Result<Project, LoadError> {
         let mut project = Project::new();
@@ -82,6 +88,15 @@ pub(crate) fn pair(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.trim().to_owned(), value.to_owned()))
 }
 
+/// Refuses a name that an option is given twice, as the first value would have no effect.
+pub(crate) fn check_no_repeats(option: &str, pairs: &[(String, String)]) -> Result<(), Error> {
+    let mut seen = HashSet::new();
+    match pairs.iter().find(|(name, _)| !seen.insert(name)) {
+        Some((name, _)) => Err(Error::Input(format!("`{option}` is given twice for `{name}`"))),
+        None => Ok(()),
+    }
+}
+
 #[derive(Args)]
 pub(crate) struct Scripting {
     /// A .toml or .json file that says what the leaves answer
@@ -104,6 +119,9 @@ pub(crate) struct Scripting {
 impl Scripting {
     /// A save has the scenario that it was made with, which counts unless another is given.
     pub(crate) fn scenario(&self, saved: Option<&Snapshot>) -> Result<Scenario, Error> {
+        check_no_repeats("--leaf", &self.leaf)?;
+        check_no_repeats("--set", &self.set)?;
+        check_no_repeats("--stand-in", &self.stand_in)?;
         let noted = || saved.and_then(|saved| Scenario::from_json(saved.note()).ok()).unwrap_or_default();
         let mut scenario = self.scenario.as_ref().map_or_else(|| Ok(noted()), Scenario::open)?;
         scenario =
@@ -120,5 +138,27 @@ impl Scripting {
         scenario.stand_ins.extend(self.stand_in.iter().cloned());
         scenario.period_ms = self.period_ms.or(scenario.period_ms);
         Ok(scenario)
+    }
+
+    /// Refuses a `--leaf` whose nodes all take their answers from a more exact key. In a file that is allowed, so
+    /// that an option can override it.
+    pub(crate) fn check_leaves_count(&self, scenario: &Scenario, tree: &Outline) -> Result<(), Error> {
+        for (key, _) in &self.leaf {
+            let leaves = tree.select(key).into_iter().filter(|node| node.kind().is_leaf());
+            let used: Vec<_> = leaves.filter_map(|leaf| scenario.key_for(leaf)).collect();
+            if let Some(other) = used.first().filter(|_| !used.contains(&key.as_str())) {
+                return Err(Error::Input(format!(
+                    "`--leaf {key}` has no effect, as the answers for `{other}` come first"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_given(&self) -> bool {
+        let Self { scenario, leaf, set, stand_in, period_ms } = self;
+        scenario.is_some()
+            || period_ms.is_some()
+            || [leaf, set, stand_in].iter().any(|pairs| !pairs.is_empty())
     }
 }

@@ -1,17 +1,17 @@
 //! `tickwood verify` and `tickwood compare`.
 
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tickwood::{Printable, Value};
+use tickwood::{Printable, Registry, Value};
 use tickwood_analysis::Scenario;
-use tickwood_analysis::explore::{Explorer, Property, Survey, Verdict, Witness};
+use tickwood_analysis::explore::{Explorer, Property, Subject, Survey, Verdict, Witness};
 
 use crate::output::{Content, Output};
-use crate::source::{Reading, Source, pair};
+use crate::source::{Reading, Source, check_no_repeats, pair};
 use crate::{Exit, Out, Problem, counted};
 
 /// Explores every behaviour of a tree, to prove properties or to say what it can never do
@@ -91,15 +91,44 @@ impl Search {
         explorer
     }
 
-    /// `inputs` are the files of the trees.
-    fn prepare<'a>(&'a self, inputs: impl Iterator<Item = &'a Path>) -> Result<Prepared, Problem> {
+    fn prepare(&self, source: &Source, trees: &[Subject<'_>]) -> Result<Prepared, Problem> {
+        check_no_repeats("--set", &self.set)?;
+        check_no_repeats("--stand-in", &self.stand_in)?;
         let mut setting = self.scenario.as_ref().map_or(Ok(Scenario::new()), Scenario::open)?;
+        let has_effect = !(setting.blackboard.is_empty() && setting.stand_ins.is_empty());
         setting.stand_ins.extend(self.stand_in.iter().cloned());
         let setting =
             self.set.iter().fold(setting, |setting, (key, text)| setting.set(key, Value::typed(text)));
+        let inputs = trees.iter().flat_map(|(project, _)| source.inputs(project));
         let inputs: Vec<_> = inputs.chain(self.scenario.as_deref()).collect();
         let claim = |path| Output::claim(path, Content::Counterexample, &inputs);
-        Ok(Prepared { setting, counterexample: self.counterexample.as_deref().map(claim).transpose()? })
+        let counterexample = self.counterexample.as_deref().map(claim).transpose()?;
+        if self.scenario.is_some() && !has_effect {
+            return Err(Problem::Other(
+                "`--scenario` has no effect, as a search takes only its `blackboard` and `stand_ins`".into(),
+            ));
+        }
+        self.check_entries_are_used(trees)?;
+        Ok(Prepared { setting, counterexample })
+    }
+
+    /// With a misspelt `--set`, the search would answer another question than the one that was asked.
+    fn check_entries_are_used(&self, trees: &[Subject<'_>]) -> Result<(), Problem> {
+        // The search itself refuses a wrong path into a subtree.
+        let mut unused: Vec<_> =
+            self.set.iter().map(|(key, _)| key).filter(|key| !key.contains('/')).collect();
+        for (project, tree) in trees {
+            if !unused.is_empty() {
+                let outline = Registry::<()>::new().outline(project, *tree)?;
+                unused.retain(|key| outline.main_entry(key).is_none());
+            }
+        }
+        match unused.first() {
+            Some(key) => {
+                Err(Problem::Other(format!("`--set {key}` has no effect, as no node uses that entry")))
+            }
+            None => Ok(()),
+        }
     }
 }
 
@@ -139,7 +168,7 @@ impl Verify {
     pub(crate) fn execute(self, out: &mut Out) -> Result<Exit, Problem> {
         let (project, properties) = (self.source.project()?, [self.exclusive, self.guard].concat());
         let subject = (&project, self.source.tree.as_deref());
-        let prepared = self.search.prepare(self.source.inputs(&project))?;
+        let prepared = self.search.prepare(&self.source, &[subject])?;
         if properties.is_empty() {
             let survey = self.search.explorer(&prepared.setting).survey(subject)?;
             return prepared.conclude(
@@ -168,12 +197,10 @@ impl Compare {
     pub(crate) fn execute(self, out: &mut Out) -> Result<Exit, Problem> {
         let Source { tree, with, reading, .. } = &self.source;
         let projects = [self.source.project()?, Reading::open(reading, &self.other, with)?];
-        let prepared = self.search.prepare(self.source.inputs(&projects[0]).chain(projects[1].files()))?;
         let other_tree = self.other_tree.as_deref().or(tree.as_deref());
-        let verdict = self
-            .search
-            .explorer(&prepared.setting)
-            .compare((&projects[0], tree.as_deref()), (&projects[1], other_tree))?;
+        let (first, second) = ((&projects[0], tree.as_deref()), (&projects[1], other_tree));
+        let prepared = self.search.prepare(&self.source, &[first, second])?;
+        let verdict = self.search.explorer(&prepared.setting).compare(first, second)?;
         match verdict {
             Verdict::Holds { states, error } => {
                 let text = "alike: the trees make the same action calls and give the same answers\n";

@@ -79,18 +79,26 @@ impl View {
         Ok(Exit::Yes)
     }
 
-    fn viewer(self) -> Result<Viewer, tickwood_monitor::Error> {
-        let Some(file) = self.file else { return Viewer::live(&self.connect.unwrap_or_default()) };
-        match file.extension().map(|extension| extension.to_ascii_lowercase()) {
-            Some(extension) if extension == "mcap" => Viewer::recording(file),
-            Some(extension) if extension == "btlog" => Viewer::btlog(file),
-            _ => {
-                let files =
-                    [&file].into_iter().chain(&self.scripting.scenario).chain(&self.reading.models).cloned();
-                Viewer::playground(files.collect(), self.tree, move || {
-                    Ok((self.reading.open(&file, &self.with)?, self.scripting.scenario(None)?))
-                })
+    fn viewer(self) -> Result<Viewer, Problem> {
+        let Some(file) = self.file else { return Ok(Viewer::live(&self.connect.unwrap_or_default())?) };
+        let is =
+            |wanted: &str| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted));
+        if is("mcap") || is("btlog") {
+            if self.tree.is_some()
+                || !self.with.is_empty()
+                || self.reading.is_given()
+                || self.scripting.is_given()
+            {
+                return Err(Problem::Other(
+                    "a recording holds its own tree and answers, so options that give those have no effect"
+                        .into(),
+                ));
             }
+            return Ok(if is("mcap") { Viewer::recording(file) } else { Viewer::btlog(file) }?);
         }
+        let files = [&file].into_iter().chain(&self.scripting.scenario).chain(&self.reading.models).cloned();
+        Ok(Viewer::playground(files.collect(), self.tree, move || {
+            Ok((self.reading.open(&file, &self.with)?, self.scripting.scenario(None)?))
+        })?)
     }
 }

@@ -32,11 +32,12 @@ use machine::Machine;
 pub use property::Property;
 use search::Goal;
 pub use survey::Survey;
-use tickwood::Project;
+use tickwood::{Project, Registry};
 pub use witness::Witness;
 
 use crate::Error;
 use crate::json::Json;
+use crate::scenario::check_stand_ins;
 
 /// A project, and the ID of one of its trees; `None` is the main one.
 pub type Subject<'a> = (&'a Project, Option<&'a str>);
@@ -88,7 +89,7 @@ impl Default for Explorer {
 impl Explorer {
     /// Proves that the properties hold at the end of every tick, or finds a run that breaks one.
     pub fn verify(&self, tree: Subject<'_>, properties: &[Property]) -> Result<Verdict<Property>, Error> {
-        let verdict = self.prove(Machine::new(self, &[tree], properties)?)?;
+        let verdict = self.prove(self.machine(&[tree], properties)?)?;
         Ok(match verdict {
             Verdict::Holds { states, error } => Verdict::Holds { states, error },
             Verdict::Violated(index, witness) => Verdict::Violated(properties[index].clone(), witness),
@@ -98,7 +99,7 @@ impl Explorer {
     /// Proves that two trees make the same action calls and give the same answers, or finds a run on which
     /// they differ. A condition has one answer a tick, the same in both.
     pub fn compare(&self, first: Subject<'_>, second: Subject<'_>) -> Result<Verdict<()>, Error> {
-        Ok(match self.prove(Machine::new(self, &[first, second], &[])?)? {
+        Ok(match self.prove(self.machine(&[first, second], &[])?)? {
             Verdict::Holds { states, error } => Verdict::Holds { states, error },
             Verdict::Violated(_, witness) => Verdict::Violated((), witness),
         })
@@ -106,9 +107,17 @@ impl Explorer {
 
     /// Finds what the tree can and cannot do.
     pub fn survey(&self, tree: Subject<'_>) -> Result<Survey, Error> {
-        let mut machine = Machine::new(self, &[tree], &[])?;
+        let mut machine = self.machine(&[tree], &[])?;
         let (graph, _) = search::explore(self, &mut machine, Goal::Survey)?;
         Survey::of(&graph, &mut machine)
+    }
+
+    fn machine<'a>(&'a self, trees: &[Subject<'a>], properties: &[Property]) -> Result<Machine<'a>, Error> {
+        if !self.stand_ins.is_empty() {
+            let outlines = trees.iter().map(|(project, tree)| Registry::<()>::new().outline(project, *tree));
+            check_stand_ins(self.stand_ins.keys(), &outlines.collect::<Result<Vec<_>, _>>()?)?;
+        }
+        Machine::new(self, trees, properties)
     }
 
     fn prove(&self, mut machine: Machine<'_>) -> Result<Verdict<usize>, Error> {

@@ -6,7 +6,7 @@ use tickwood::outline::{NodeId, Outline};
 use tickwood::{Answer, Instance, Status};
 
 use crate::Error;
-use crate::error::select;
+use crate::selection::select;
 
 /// Something that must hold at the end of every tick. Nodes go by `#number`, name or type.
 #[derive(Clone, Debug, PartialEq, Eq)]

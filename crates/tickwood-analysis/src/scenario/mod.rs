@@ -2,6 +2,7 @@
 
 mod answers;
 mod scripted;
+mod stand_ins;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -12,10 +13,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use answers::Answers;
-pub(crate) use scripted::{add_stand_ins, compile};
+pub(crate) use scripted::compile;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, MapAccess};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+pub(crate) use stand_ins::{add_stand_ins, check_stand_ins};
 use tickwood::outline::{NodeRef, Outline};
 use tickwood::{Answer, Data, Project, Registry, Snapshot, Value};
 
@@ -106,6 +108,12 @@ pub struct LeafScript {
     pub outputs_by_call: Vec<BTreeMap<String, Json>>,
 }
 
+impl LeafScript {
+    fn written_ports(&self) -> impl Iterator<Item = &String> {
+        self.outputs_by_call.iter().chain([&self.outputs]).flat_map(BTreeMap::keys)
+    }
+}
+
 impl Scenario {
     /// A scenario in which every scripted leaf succeeds.
     pub fn new() -> Self {
@@ -158,10 +166,18 @@ impl Scenario {
         Ok(self)
     }
 
-    /// What a scripted leaf does: the script for its number, else its name, else its type.
+    /// The key in [`Self::leaves`] that counts for a leaf: its number, else its name, else its type.
+    pub fn key_for(&self, leaf: NodeRef<'_>) -> Option<&str> {
+        scripted::key_for(&self.leaves, leaf.number(), leaf.name(), leaf.type_name()).map(String::as_str)
+    }
+
+    /// What a scripted leaf does.
     pub fn script_for(&self, leaf: NodeRef<'_>) -> LeafScript {
-        let key = scripted::key_for(&self.leaves, leaf.number(), leaf.name(), leaf.type_name());
-        key.map(|key| self.leaves[key].clone()).unwrap_or_default()
+        self.key_for(leaf).map(|key| self.leaves[key].clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn writes_to(&self, leaf: NodeRef<'_>, port: &str) -> bool {
+        self.key_for(leaf).is_some_and(|key| self.leaves[key].written_ports().any(|written| written == port))
     }
 
     /// Makes one leaf give this answer from that tick on, and leaves its earlier answers as they are.
@@ -191,7 +207,12 @@ impl Scenario {
         project: &Project,
         tree: Option<&str>,
     ) -> Result<Simulation<C>, Error> {
-        Simulation::new(self, nodes, project, tree)
+        let simulation = Simulation::new(self, nodes, project, tree)?;
+        // A scenario for several trees has the stand-ins of them all.
+        if !self.stand_ins.is_empty() && self.for_tree.is_empty() {
+            check_stand_ins(self.stand_ins.keys(), &[nodes.outline(project, tree)?])?;
+        }
+        Ok(simulation)
     }
 
     /// Like [`Self::start`], but goes on from a snapshot, with the tick numbers, the virtual time and the
@@ -207,9 +228,17 @@ impl Scenario {
         let main_entries =
             snapshot.state().entries.iter().filter(|entry| entry.owner == 0 && entry.private == 0);
         main_entries.for_each(|entry| _ = project.declare_entry(&entry.key));
+        // Release 0.1.0 saved stand-ins for types that the tree lacks, and such a run must still go on.
+        let (mut scenario, saved) = (self.clone(), Self::from_json(snapshot.note()).unwrap_or_default());
+        if !saved.stand_ins.is_empty() {
+            let outline = nodes.outline(&project, tree)?;
+            let is_parent =
+                |name: &str| outline.nodes().any(|node| node.type_name() == name && !node.kind().is_leaf());
+            scenario.stand_ins.retain(|name, _| is_parent(name) || !saved.stand_ins.contains_key(name));
+        }
         // With another tree, that is the cause of whatever else does not fit.
         let fits = || Ok(snapshot.check_tree(&*nodes.outline(&project, tree)?)?);
-        self.start(nodes, &project, tree).or_else(|error| fits().and(Err(error)))?.going_on_from(snapshot)
+        scenario.start(nodes, &project, tree).or_else(|error| fits().and(Err(error)))?.going_on_from(snapshot)
     }
 
     pub(crate) fn tree_key(outline: &Outline) -> String {

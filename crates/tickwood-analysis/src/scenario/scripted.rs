@@ -7,10 +7,11 @@ use tickwood::outline::{NodeKind, NodeRef, Origin, Outline};
 use tickwood::ports::Binder;
 use tickwood::{Action, Answer, Call, InOut, Outcome, Output, Project, Registry, Tree, Value};
 
-use super::{LeafScript, Scenario};
+use super::{LeafScript, Scenario, add_stand_ins};
 use crate::Error;
 use crate::error::hint;
 use crate::json::Json;
+use crate::selection::check_name_or_type;
 
 type Scripts = BTreeMap<String, Arc<LeafScript>>;
 
@@ -54,27 +55,17 @@ pub(crate) fn compile<C: 'static>(
     Ok((tree, casting))
 }
 
-pub(crate) fn add_stand_ins<C: 'static>(nodes: &mut Registry<C>, stand_ins: BTreeMap<String, String>) {
-    nodes.unknown_parents(move |name| {
-        stand_ins.get(name).cloned().ok_or_else(|| {
-            let name = tickwood::Printable(&name[..name.floor_char_boundary(80)]);
-            format!(
-                "to run a known node in its place, pass `--stand-in {name}=Sequence`, or put this in the scenario:\n\
-                 [stand_ins]\n\"{name}\" = \"Sequence\""
-            )
-        })
-    });
-}
-
 fn check_keys(scripts: &Scripts, outline: &Outline, replaced: &BTreeSet<&str>) -> Result<Casting, Error> {
     let is_scripted = |node: &NodeRef<'_>| {
         node.kind().is_leaf() && (node.origin() == Origin::Unknown || replaced.contains(node.type_name()))
     };
     let leaves = || outline.nodes().filter(is_scripted);
-    let (mut names, mut unscripted_leaves) = (hashbrown::HashSet::new(), Vec::new());
+    let (mut by_word, mut unscripted_leaves) = (hashbrown::HashMap::<_, Vec<_>>::new(), Vec::new());
     let (mut listed, mut ports) = (hashbrown::HashSet::new(), hashbrown::HashSet::new());
     for leaf in leaves() {
-        names.extend([leaf.name(), leaf.type_name()]);
+        for word in [leaf.name(), leaf.type_name()] {
+            by_word.entry(word).or_default().push(leaf);
+        }
         match key_for(scripts, leaf.number(), leaf.name(), leaf.type_name()) {
             Some(key) => ports.extend(leaf.ports().map(|port| (key.as_str(), port.name))),
             None => unscripted_leaves.extend(listed.insert(leaf.name()).then(|| leaf.name().to_owned())),
@@ -83,18 +74,20 @@ fn check_keys(scripts: &Scripts, outline: &Outline, replaced: &BTreeSet<&str>) -
     for (key, script) in scripts {
         let numbered = key.strip_prefix('#').and_then(|number| outline.numbered(number.parse().ok()?));
         let numbered = numbered.filter(|node| *key == format!("#{}", node.number()));
-        if !names.contains(key.as_str()) && !numbered.as_ref().is_some_and(is_scripted) {
+        if !by_word.contains_key(key.as_str()) && !numbered.as_ref().is_some_and(is_scripted) {
             let other = numbered
                 .or_else(|| outline.nodes().find(|node| node.name() == key || node.type_name() == key));
             return Err(Error::Input(match other {
                 Some(node) => {
                     format!("the scenario has answers for `{key}`, but `{node}` has logic of its own")
                 }
-                None => format!("the tree has no leaf `{key}`{}", hint(key, names.iter().copied())),
+                None => format!("the tree has no leaf `{key}`{}", hint(key, by_word.keys().copied())),
             }));
         }
-        let mut written = script.outputs_by_call.iter().chain([&script.outputs]).flat_map(BTreeMap::keys);
-        if let Some(port) = written.find(|port| !ports.contains(&(key.as_str(), port.as_str()))) {
+        check_name_or_type(key, by_word.get(key.as_str()).map_or(&[], Vec::as_slice))?;
+        if let Some(port) =
+            script.written_ports().find(|port| !ports.contains(&(key.as_str(), port.as_str())))
+        {
             let hint = hint(port, ports.iter().map(|(_, port)| *port));
             return Err(Error::Input(format!(
                 "the leaf `{key}` has no port `{port}` that names an entry{hint}"

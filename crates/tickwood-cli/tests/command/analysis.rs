@@ -123,3 +123,15 @@ fn a_search_that_is_cut_short_exits_3_and_prints_no_verdict() {
     let ran = Folder::new().run("verify examples/delivery.xml --exclusive Drive,Recharge --max-states 5");
     assert_eq!((ran.status, ran.out.as_str()), (3, ""));
 }
+
+#[test]
+fn a_test_that_the_cap_cut_off_fails() {
+    let test = "tree = 'a.xml'\nleaves.Drive = 'S after 120s'\nexpect.not_ran = ['Explode']";
+    let folder = Folder::new()
+        .with("a.xml", "<Sequence><Drive/><Explode/></Sequence>")
+        .with("capped.toml", test)
+        .with("bounded.toml", format!("ticks = 5\n{test}"));
+    let ran = folder.run("test capped.toml");
+    assert!(ran.status == 1 && ran.out.contains("cut off at the cap of 10000 ticks"), "{}", ran.out);
+    assert_eq!(folder.run("test bounded.toml").status, 0);
+}

@@ -3,6 +3,7 @@
 mod analysis;
 mod manual;
 mod memory;
+mod options;
 mod outputs;
 mod run;
 

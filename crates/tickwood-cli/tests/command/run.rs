@@ -60,3 +60,17 @@ fn an_entry_that_a_port_cannot_read_is_named_with_the_port() {
     assert!(folder.run("run a.xml").err.contains("for the port `msec`, the entry `wait` has no value"));
     assert!(folder.run("run a.xml --set wait=long").err.contains("`wait`"));
 }
+
+#[test]
+fn all_the_entries_that_the_host_must_set_are_listed_at_once() {
+    let tree = r#"<Sequence _onSuccess="total := own + path">
+        <Sleep msec="{wait}" _skipIf="done"/> <Script code="count += given; own := 1; done := true"/>
+        <Plan to="{path}" from="{pose}"/> <Switch2 variable="{mode}" case_1="a" case_2="b"><A/><A/><A/></Switch2>
+    </Sequence>"#;
+    let folder = Folder::new().with("a.xml", tree).with("a.toml", "leaves.Plan.outputs.to = 1");
+    let ran = folder.run("run a.xml --scenario a.toml --set given=1");
+    assert!(ran.status == 2 && ran.err.contains("`blackboard`: `done`, `wait`, `count`\n"), "{}", ran.err);
+    let ran =
+        folder.run("run a.xml --scenario a.toml --set given=1 --set done=false --set wait=0 --set count=0");
+    assert_eq!(ran.status, 0, "{}", ran.err);
+}

@@ -47,10 +47,14 @@ impl<'a> Iterator for Branches<'a> {
     }
 }
 
-/// The tree as text, with each node's attributes.
+/// The tree as text, with each node's attributes. With `{:#}`, each line starts with the node's number.
 impl fmt::Display for Outline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let width = self.nodes().len().to_string().len();
         for Row { branches, node } in Branches::new(self.nodes()) {
+            if f.alternate() {
+                write!(f, "#{:<width$}  ", node.number())?;
+            }
             write!(f, "{branches}{node}")?;
             for (name, value) in node.attributes() {
                 write!(f, " {}=\"{}\"", Printable(name), Printable(value))?;
