@@ -4,6 +4,9 @@ use tickwood::Answer;
 use tickwood::outline::{NodeKind, NodeRef, Origin, Outline};
 use tickwood::script::Expr;
 
+use super::names::sounds_like_a_question;
+use super::tags::{can_be_skipped_by_guard, count, has_precondition};
+
 #[derive(Clone, Copy, Default)]
 pub(super) struct Facts {
     pub(super) can_succeed: bool,
@@ -29,60 +32,26 @@ impl Facts {
             let has = |attribute| node.attribute(attribute).is_some();
             facts.can_succeed |= has("_successIf");
             facts.can_fail |= has("_failureIf");
-            facts.can_skip |= has("_skipIf") || has("_while");
+            facts.can_skip |= can_be_skipped_by_guard(node);
             facts.must_run &= !has_precondition(node);
             all[node.id().index()] = facts;
         }
         all
     }
 
+    pub(super) fn can_answer(self, answer: Answer) -> bool {
+        match answer {
+            Answer::Success => self.can_succeed,
+            Answer::Failure => self.can_fail,
+            Answer::Skipped => self.can_skip,
+            Answer::Running => self.can_run,
+        }
+    }
+
     /// Whether a sequence, or else a fallback, can move on from it.
     pub(super) fn can_pass(self, is_sequence: bool) -> bool {
         self.can_skip || if is_sequence { self.can_succeed } else { self.can_fail }
     }
-}
-
-pub(super) fn has_precondition(node: NodeRef<'_>) -> bool {
-    ["_successIf", "_failureIf", "_skipIf", "_while"]
-        .iter()
-        .any(|attribute| node.attribute(attribute).is_some())
-}
-
-pub(super) fn is_sequence(node: NodeRef<'_>) -> bool {
-    node.built_in().is_some_and(|tag| tag.contains("Sequence"))
-}
-
-/// A port that is a literal whole number.
-pub(super) fn count(node: NodeRef<'_>, port: &str) -> Option<i64> {
-    tickwood::Value::guess(node.attribute(port)?).as_whole()
-}
-
-/// `IsClear`, `has_goal`, `BatteryOk`.
-pub(super) fn sounds_like_a_question(node: NodeRef<'_>) -> bool {
-    const FIRST: [&str; 8] = ["is", "are", "has", "have", "can", "check", "should", "was"];
-    const LAST: [&str; 12] = [
-        "ok",
-        "ready",
-        "reached",
-        "updated",
-        "valid",
-        "low",
-        "clear",
-        "detected",
-        "check",
-        "condition",
-        "expired",
-        "open",
-    ];
-    let mut spaced = String::new();
-    for (before, c) in [' '].into_iter().chain(node.type_name().chars()).zip(node.type_name().chars()) {
-        spaced.extend((c.is_uppercase() && before.is_lowercase()).then_some('_'));
-        spaced.extend(c.to_lowercase());
-    }
-    let words: Vec<_> = spaced.split(|c: char| !c.is_alphanumeric()).collect();
-    node.type_name().ends_with('?')
-        || FIRST.contains(&words[0])
-        || words.len() > 1 && LAST.contains(&words[words.len() - 1])
 }
 
 fn of_leaf(leaf: NodeRef<'_>) -> Facts {

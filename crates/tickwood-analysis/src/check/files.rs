@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use hashbrown::{HashMap, HashSet};
 use tickwood::{LoadError, Project, Registry, Severity};
 
+use super::tags::is_call;
 use super::{Finding, check_tree, tidy};
 use crate::Error;
 use crate::files::find;
@@ -96,7 +97,7 @@ fn check_trees(nodes: &Registry<()>, project: &Project, ids: &[String]) -> Vec<F
         }
         match nodes.outline(project, Some(id)) {
             Ok(outline) => {
-                let calls = outline.nodes().filter(|node| node.built_in() == Some("SubTree"));
+                let calls = outline.nodes().filter(|node| is_call(*node));
                 seen.extend(calls.map(|call| call.type_name().to_owned()));
                 findings.extend(check_tree(&outline));
             }

@@ -14,7 +14,9 @@
 mod access;
 mod facts;
 mod files;
+mod names;
 mod rules;
+mod tags;
 
 use std::io::{self, Write};
 
@@ -116,6 +118,11 @@ impl<'a> Lint<'a> {
     /// The nodes with one of these built-in tags.
     fn each(&self, tags: &'static [&str]) -> impl Iterator<Item = NodeRef<'a>> + use<'a> {
         self.outline.nodes().filter(|node| node.built_in().is_some_and(|tag| tags.contains(&tag)))
+    }
+
+    /// The nodes for which a question from [`tags`] holds.
+    fn nodes_that(&self, holds: fn(NodeRef<'_>) -> bool) -> impl Iterator<Item = NodeRef<'a>> + use<'a> {
+        self.outline.nodes().filter(move |node| holds(*node))
     }
 
     /// Reports a node, or one of its attributes, unless it or its parent allows the rule.

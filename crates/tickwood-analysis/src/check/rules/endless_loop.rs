@@ -1,4 +1,4 @@
-use crate::check::facts::count;
+use crate::check::tags::{count, is_script, repetition};
 use crate::check::{Lint, Rule, name, warning_if};
 
 pub(super) const RULE: Rule = Rule {
@@ -16,16 +16,14 @@ Better:
 };
 
 fn check(lint: &mut Lint<'_>) {
-    for node in lint.each(&["Repeat", "RetryUntilSuccessful"]) {
-        let (is_repeat, Some(child)) = (node.built_in() == Some("Repeat"), node.children().next()) else {
+    for node in lint.outline.nodes() {
+        let (Some((port, again_after)), Some(child)) = (repetition(node), node.children().next()) else {
             continue;
         };
-        let (port, facts) = (if is_repeat { "num_cycles" } else { "num_attempts" }, lint.facts(child));
-        let can_go_round = if is_repeat { facts.can_succeed } else { facts.can_fail };
+        let facts = lint.facts(child);
+        let can_go_round = facts.can_answer(again_after);
         // A script in the loop can count, and so end it.
-        let can_end_itself = child.branch().any(|node| node.built_in() == Some("Script"))
-            && facts.can_succeed
-            && facts.can_fail;
+        let can_end_itself = child.branch().any(is_script) && facts.can_succeed && facts.can_fail;
         if count(node, port) == Some(-1) && can_go_round && !facts.can_run {
             let message = format!("this loop spins within one tick, since {} never takes time", name(child));
             let help = "add a `Sleep`, or use `KeepRunningUntilFailure`, which goes round once a tick";

@@ -1,6 +1,7 @@
 use tickwood::Severity;
 use tickwood::script::Expr;
 
+use crate::check::tags::is_run_for_effect;
 use crate::check::{Lint, Rule};
 
 pub(super) const RULE: Rule = Rule {
@@ -19,9 +20,9 @@ Better:
 fn check(lint: &mut Lint<'_>) {
     for node in lint.outline.nodes() {
         for (attribute, script) in node.scripts() {
-            let is_for_effect = matches!(attribute, "_onSuccess" | "_onFailure" | "_onHalted" | "_post")
-                || attribute == "code" && node.built_in() == Some("Script");
-            if is_for_effect && script.statements().iter().any(|statement| !assigns(statement)) {
+            if is_run_for_effect(node, attribute)
+                && script.statements().iter().any(|statement| !assigns(statement))
+            {
                 let message = "this script has a statement that changes nothing".into();
                 let help = if attribute == "code" {
                     "assign with `:=`, or test with a `ScriptCondition`"

@@ -1,5 +1,6 @@
-use tickwood::{Severity, Value, quote};
+use tickwood::{Severity, quote};
 
+use crate::check::tags::{count, is_call};
 use crate::check::{Lint, Rule};
 
 pub(super) const RULE: Rule = Rule {
@@ -22,9 +23,8 @@ Better:
 };
 
 fn check(lint: &mut Lint<'_>) {
-    for call in lint.each(&["SubTree"]) {
-        let shares =
-            call.attribute("__shared_blackboard").and_then(|flag| Value::guess(flag).as_whole()) == Some(1);
+    for call in lint.nodes_that(is_call) {
+        let shares = count(call, "__shared_blackboard") == Some(1);
         // A key that is remapped to itself is shared anyway.
         let is_lost = |&(name, value): &(&str, &str)| {
             !name.starts_with('_') && ![name, "", "="].contains(&value.trim_matches(['{', '}']))

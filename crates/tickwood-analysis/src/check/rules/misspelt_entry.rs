@@ -3,6 +3,7 @@ use tickwood::outline::EntryRef;
 use tickwood::{nearest, quote};
 
 use crate::check::access::{Access, by_entry};
+use crate::check::tags::is_call;
 use crate::check::{Lint, Rule, warning_if};
 
 pub(super) const RULE: Rule = Rule {
@@ -66,7 +67,7 @@ fn check(lint: &mut Lint<'_>) {
             if own.may_be_read { other.may_be_written } else { other.may_be_read && other.may_be_written }
         };
         let caller = entry.scope().and_then(|call| {
-            let outer = call.ancestors().find(|above| above.built_in() == Some("SubTree"));
+            let outer = call.ancestors().find(|above| is_call(*above));
             scopes
                 .get(&outer.map(|outer| outer.id()))?
                 .get(entry.key())

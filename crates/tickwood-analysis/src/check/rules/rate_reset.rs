@@ -1,5 +1,4 @@
-use tickwood::outline::{NodeKind, NodeRef};
-
+use crate::check::tags::{is_ticked_again, limits_rate, may_keep_finished_children};
 use crate::check::{Lint, Rule, name, warning_if};
 
 pub(super) const RULE: Rule = Rule {
@@ -17,25 +16,13 @@ Better:
 };
 
 fn check(lint: &mut Lint<'_>) {
-    let keeps_children = |node: NodeRef<'_>| match node.built_in() {
-        Some(tag) => matches!(tag, "PipelineSequence" | "NonblockingSequence"),
-        None => node.kind() == NodeKind::Control,
-    };
-    for node in lint.each(&["RateController"]) {
-        let Some(parent) = node.parent().filter(|parent| !keeps_children(*parent)) else { continue };
+    for node in lint.nodes_that(limits_rate) {
+        let Some(parent) = node.parent().filter(|parent| !may_keep_finished_children(*parent)) else {
+            continue;
+        };
         let mut wrapped =
             [node].into_iter().chain(node.ancestors().take_while(|above| above.children().len() == 1));
-        let is_repeated = wrapped.any(|inner| {
-            inner.parent().is_some_and(|outer| match outer.built_in() {
-                Some("KeepRunningUntilFailure" | "Repeat" | "PipelineSequence" | "NonblockingSequence") => {
-                    true
-                }
-                Some("ReactiveSequence" | "ReactiveFallback") => {
-                    inner.position() + 1 < outer.children().len()
-                }
-                _ => false,
-            })
-        });
+        let is_repeated = wrapped.any(is_ticked_again);
         let message =
             format!("{} clears this each time that it finishes, so `hz` has no effect", name(parent));
         lint.report(

@@ -1,7 +1,10 @@
 use tickwood::outline::{NodeKind, NodeRef};
 use tickwood::script::{Assignment, Expr};
 
-use crate::check::facts::{has_precondition, is_sequence, sounds_like_a_question};
+use crate::check::names::sounds_like_a_question;
+use crate::check::tags::{
+    always_starts_first_child, has_precondition, is_reactive_chain, is_script, is_sequence,
+};
 use crate::check::{Lint, Rule, name, warning_if};
 
 pub(super) const RULE: Rule = Rule {
@@ -20,7 +23,7 @@ Better:
 };
 
 fn check(lint: &mut Lint<'_>) {
-    for node in lint.each(&["ReactiveSequence", "ReactiveFallback"]) {
+    for node in lint.nodes_that(is_reactive_chain) {
         let Some(runner) = node.children().rfind(|child| lint.facts(*child).can_run) else { continue };
         for child in node.children().take(runner.position()) {
             let Some(action) =
@@ -44,25 +47,14 @@ pub(super) fn unguarded_action<'a>(lint: &Lint<'_>, node: NodeRef<'a>) -> Option
             .iter()
             .any(|statement| matches!(statement, Expr::Assign(_, Assignment::Update(_), _)))
     };
-    match node.built_in() {
-        _ if has_precondition(node) || lint.facts(node).is_question => None,
-        None => (node.kind() == NodeKind::Action).then_some(node),
-        Some("Script") => node.scripts().any(counts).then_some(node),
-        Some(
-            "SubTree"
-            | "Inverter"
-            | "ForceSuccess"
-            | "ForceFailure"
-            | "Timeout"
-            | "Repeat"
-            | "RetryUntilSuccessful"
-            | "Sequence"
-            | "Fallback"
-            | "ReactiveSequence"
-            | "ReactiveFallback",
-        ) => unguarded_action(lint, node.children().next()?),
-        Some(_) => None,
+    if has_precondition(node) || lint.facts(node).is_question {
+        return None;
     }
+    if always_starts_first_child(node) {
+        return unguarded_action(lint, node.children().next()?);
+    }
+    let is_users_action = node.built_in().is_none() && node.kind() == NodeKind::Action;
+    (is_users_action || is_script(node) && node.scripts().any(counts)).then_some(node)
 }
 
 pub(super) fn only_looks(action: NodeRef<'_>) -> bool {

@@ -1,7 +1,9 @@
 use tickwood::Severity;
 use tickwood::outline::NodeRef;
 
-use crate::check::facts::{has_precondition, is_sequence};
+use crate::check::tags::{
+    has_precondition, is_call, is_reactive_chain, is_script_gate, is_sequence, resumes_only_while_running,
+};
 use crate::check::{Lint, Rule, name};
 
 pub(super) const RULE: Rule = Rule {
@@ -20,7 +22,7 @@ Better:
 };
 
 fn check(lint: &mut Lint<'_>) {
-    for node in lint.each(&["Sequence", "AsyncSequence", "Fallback", "AsyncFallback"]) {
+    for node in lint.nodes_that(resumes_only_while_running) {
         let children: Vec<_> = node.children().collect();
         let Some(last) = children.iter().rposition(|child| lint.facts(*child).can_run) else { continue };
         let (tag, reactive) =
@@ -47,13 +49,14 @@ fn check(lint: &mut Lint<'_>) {
 }
 
 fn is_guarded(lint: &Lint<'_>, branch: NodeRef<'_>) -> bool {
-    let Some(first) = branch.children().next() else { return has_precondition(branch) };
-    match branch.built_in() {
-        _ if has_precondition(branch) => true,
-        Some("Precondition") => true,
-        Some("SubTree") => is_guarded(lint, first),
-        _ => is_sequence(branch) && lint.facts(first).is_question && !lint.facts(branch).is_question,
+    if has_precondition(branch) || is_script_gate(branch) {
+        return true;
     }
+    let Some(first) = branch.children().next() else { return false };
+    if is_call(branch) {
+        return is_guarded(lint, first);
+    }
+    is_sequence(branch) && lint.facts(first).is_question && !lint.facts(branch).is_question
 }
 
 /// Whether a reactive node above asks the same question first.
@@ -63,8 +66,7 @@ fn is_watched_above(node: NodeRef<'_>, question: NodeRef<'_>) -> bool {
             && other.type_name() == question.type_name()
             && other.attributes().eq(question.attributes())
     };
-    let mut reactive =
-        node.ancestors().filter(|above| above.built_in().is_some_and(|tag| tag.starts_with("Reactive")));
+    let mut reactive = node.ancestors().filter(|above| is_reactive_chain(*above));
     reactive
         .any(|above| above.children().take(8).take_while(|child| child.number() < node.number()).any(is_same))
 }

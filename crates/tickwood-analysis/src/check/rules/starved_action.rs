@@ -1,5 +1,5 @@
 use super::repeated_action::{only_looks, unguarded_action};
-use crate::check::facts::is_sequence;
+use crate::check::tags::{is_reactive_chain, is_sequence};
 use crate::check::{Lint, Rule, name, warning_if};
 
 pub(super) const RULE: Rule = Rule {
@@ -18,7 +18,7 @@ Better:
 };
 
 fn check(lint: &mut Lint<'_>) {
-    for node in lint.each(&["ReactiveSequence", "ReactiveFallback"]) {
+    for node in lint.nodes_that(is_reactive_chain) {
         let Some(last) = node.children().rfind(|child| lint.facts(*child).can_run) else { continue };
         let first = node.children().take(last.position()).find(|child| {
             let facts = lint.facts(*child);

@@ -1,6 +1,7 @@
 use tickwood::Severity;
 use tickwood::outline::NodeRef;
 
+use crate::check::tags::{can_preempt, keeps_place_after_failure, keeps_place_after_halt};
 use crate::check::{Lint, Rule, name};
 
 pub(super) const RULE: Rule = Rule {
@@ -24,7 +25,7 @@ Better:
 
 fn check(lint: &mut Lint<'_>) {
     const HELP: &str = "a `Sequence` resumes too, but starts over after a failure or a halt";
-    for node in lint.each(&["SequenceWithMemory", "SequenceStar"]) {
+    for node in lint.nodes_that(keeps_place_after_failure) {
         let can_fail = node.children().rfind(|child| lint.facts(*child).can_fail);
         for child in node.children().take(can_fail.map_or(0, NodeRef::position)) {
             if lint.facts(child).is_question {
@@ -36,13 +37,11 @@ fn check(lint: &mut Lint<'_>) {
             }
         }
         // A reactive node halts only for a child that comes earlier.
-        let halter = [node].into_iter().chain(node.ancestors()).find_map(|inner| {
-            let is_reactive = |tag: &str| tag.starts_with("Reactive") || tag == "WhileDoElse";
-            inner.parent().filter(|parent| inner.position() > 0 && parent.built_in().is_some_and(is_reactive))
-        });
-        if let Some(halter) =
-            halter.filter(|_| node.built_in() == Some("SequenceWithMemory") && node.children().len() > 1)
-        {
+        let halter = [node]
+            .into_iter()
+            .chain(node.ancestors())
+            .find_map(|inner| inner.parent().filter(|parent| inner.position() > 0 && can_preempt(*parent)));
+        if let Some(halter) = halter.filter(|_| keeps_place_after_halt(node) && node.children().len() > 1) {
             let message =
                 format!("after {} on line {} halts this, it goes on midway", name(halter), halter.line());
             lint.report(Severity::Hint, (node, None), message, HELP);

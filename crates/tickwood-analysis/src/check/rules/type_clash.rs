@@ -1,6 +1,7 @@
 use tickwood::{Severity, Value, quote};
 
 use crate::check::access::{Access, by_entry};
+use crate::check::tags::takes_number;
 use crate::check::{Lint, Rule, name, warning_if};
 
 pub(super) const RULE: Rule = Rule {
@@ -60,8 +61,7 @@ fn class(type_name: &str) -> Option<Class> {
 
 fn type_of<'a>(access: &Access<'a>) -> Option<(&'a str, Class)> {
     let written = match access.node.built_in() {
-        Some(_) => matches!(access.attribute, "msec" | "delay_msec" | "num_cycles" | "num_attempts" | "hz")
-            .then_some("double"),
+        Some(_) => takes_number(access.node, access.attribute).then_some("double"),
         None => access.node.model()?.port(access.attribute)?.type_name.as_deref(),
     };
     Some((written?, class(written?)?))

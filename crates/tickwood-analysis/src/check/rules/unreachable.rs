@@ -1,6 +1,6 @@
 use tickwood::Severity;
 
-use crate::check::facts::is_sequence;
+use crate::check::tags::{is_chain, is_sequence};
 use crate::check::{Lint, Rule, name};
 
 pub(super) const RULE: Rule = Rule {
@@ -18,17 +18,7 @@ Better:
 };
 
 fn check(lint: &mut Lint<'_>) {
-    const TAGS: &[&str] = &[
-        "Sequence",
-        "ReactiveSequence",
-        "AsyncSequence",
-        "SequenceWithMemory",
-        "SequenceStar",
-        "Fallback",
-        "ReactiveFallback",
-        "AsyncFallback",
-    ];
-    for node in lint.each(TAGS) {
+    for node in lint.nodes_that(is_chain) {
         let mut pairs = node.children().zip(node.children().skip(1));
         if let Some((stopper, next)) =
             pairs.find(|(child, _)| !lint.facts(*child).can_pass(is_sequence(node)))

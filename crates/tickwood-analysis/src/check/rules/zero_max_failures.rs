@@ -1,6 +1,6 @@
 use tickwood::Severity;
 
-use crate::check::facts::count;
+use crate::check::tags::{count, has_max_failures};
 use crate::check::{Lint, Rule};
 
 pub(super) const RULE: Rule = Rule {
@@ -17,7 +17,7 @@ Better:
 };
 
 fn check(lint: &mut Lint<'_>) {
-    for node in lint.each(&["ParallelAll"]).filter(|node| count(*node, "max_failures") == Some(0)) {
+    for node in lint.nodes_that(has_max_failures).filter(|node| count(*node, "max_failures") == Some(0)) {
         let message = "this fails even when every child succeeds".into();
         lint.report(Severity::Warning, (node, Some("max_failures")), message, "to allow no failure, write 1");
     }
