@@ -8,6 +8,30 @@ fn findings(xml: &str) -> Vec<(&'static str, Severity)> {
     check_tree(&outline).iter().map(|found| (found.rule, found.severity)).collect()
 }
 
+/// The severity of each finding of one rule.
+fn severities(rule: &str, xml: &str) -> Vec<Severity> {
+    findings(xml).into_iter().filter(|(name, _)| *name == rule).map(|(_, severity)| severity).collect()
+}
+
+/// Asserts that a rule has one finding of that severity in each tree, or none at all.
+#[track_caller]
+fn assert_each(rule: &str, expected: Option<Severity>, trees: &[&str]) {
+    for xml in trees {
+        assert_eq!(severities(rule, xml), expected.as_slice(), "{xml}");
+    }
+}
+
+fn with_models(tree: &str) -> String {
+    format!(
+        r#"<root BTCPP_format="4"><BehaviorTree>{tree}</BehaviorTree><TreeNodesModel>
+            <Action ID="Plan"><input_port name="goal"/><output_port name="route"/></Action>
+            <Action ID="Follow"><input_port name="route"/></Action>
+            <Action ID="ValidateRoute"><input_port name="route"/></Action>
+            <Condition ID="Usable"><input_port name="route"/></Condition>
+        </TreeNodesModel></root>"#
+    )
+}
+
 #[test]
 fn each_rule_flags_its_bad_example_and_not_its_good_one() {
     for rule in RULES {
@@ -58,4 +82,82 @@ fn a_missing_remap_is_found_once_however_often_the_subtree_is_called() {
 fn a_slip_among_entries_that_only_the_host_writes_is_a_hint() {
     let xml = r#"<ScriptCondition code="bat_temp > 0 && bat_temp != 9 && bat_tmp < 50"/>"#;
     assert_eq!(findings(xml), [("misspelt-entry", Severity::Hint)]);
+}
+
+#[test]
+fn an_action_that_keeps_an_entry_fresh_for_a_later_sibling_may_repeat() {
+    assert_each(
+        "repeated-action",
+        None,
+        &[
+            r#"<ReactiveSequence><Locate pose="{ball}"/><Steer towards="{ball}"/></ReactiveSequence>"#,
+            &with_models(r#"<ReactiveSequence><Plan route="{r}"/><Follow route="{r}"/></ReactiveSequence>"#),
+        ],
+    );
+    assert_each(
+        "repeated-action",
+        Some(Severity::Hint),
+        &[
+            r#"<ReactiveSequence><Approach target="{cup}"/><Grasp target="{cup}"/></ReactiveSequence>"#,
+            r#"<Sequence><ReactiveSequence><Locate pose="{p}"/><Wait/></ReactiveSequence><Go to="{p}"/></Sequence>"#,
+            &with_models(
+                r#"<ReactiveSequence><Plan goal="{g}" route="{r}"/><Follow route="{g}"/></ReactiveSequence>"#,
+            ),
+        ],
+    );
+}
+
+#[test]
+fn an_inverted_leaf_is_taken_for_a_condition_unless_it_is_known_to_act() {
+    assert_eq!(findings("<ReactiveSequence><Inverter><Bumped/></Inverter><Go/></ReactiveSequence>"), []);
+    assert_each(
+        "repeated-action",
+        Some(Severity::Hint),
+        &[r#"<ReactiveSequence><Inverter><Action ID="Push"/></Inverter><Go/></ReactiveSequence>"#],
+    );
+}
+
+#[test]
+fn a_question_that_opens_a_recovery_is_asked_once_on_purpose() {
+    assert_each(
+        "stale-guard",
+        None,
+        &[
+            "<RecoveryNode><Go/><Sequence><IsStuck/><Reverse/></Sequence></RecoveryNode>",
+            "<TryCatch><Go/><Park/><Sequence><IsStuck/><Reverse/></Sequence></TryCatch>",
+        ],
+    );
+    assert_each(
+        "stale-guard",
+        Some(Severity::Hint),
+        &[
+            "<RecoveryNode><Sequence><IsClear/><Go/></Sequence><Reverse/></RecoveryNode>",
+            "<RecoveryNode><Go/><Sequence><Honk/><IsClear/><Reverse/></Sequence></RecoveryNode>",
+        ],
+    );
+}
+
+#[test]
+fn a_fallback_may_check_an_entry_once_and_else_write_it() {
+    assert_each(
+        "stale-guard",
+        None,
+        &[
+            &with_models(r#"<Fallback><Usable route="{r}"/><Plan route="{r}"/></Fallback>"#),
+            &with_models(
+                r#"<Fallback><ReactiveSequence><Usable/><ValidateRoute route="{r}"/></ReactiveSequence><Plan route="{r}"/></Fallback>"#,
+            ),
+        ],
+    );
+    assert_each(
+        "stale-guard",
+        Some(Severity::Hint),
+        &[
+            &with_models(r#"<Fallback><Usable route="{r}"/><Plan goal="{r}"/></Fallback>"#),
+            &with_models(r#"<Sequence><Usable route="{r}"/><Follow route="{r}"/></Sequence>"#),
+            &with_models(
+                r#"<Fallback><ReactiveSequence><Usable/><Follow route="{r}"/></ReactiveSequence><Plan route="{r}"/></Fallback>"#,
+            ),
+        ],
+    );
 }

@@ -14,7 +14,34 @@ pub(super) struct Access<'a> {
     pub(super) writes: bool,
 }
 
-pub(super) fn by_entry(outline: &Outline) -> BTreeMap<EntryId, Vec<Access<'_>>> {
+impl Access<'_> {
+    pub(super) fn may_read(&self) -> bool {
+        self.reads || !self.writes
+    }
+
+    pub(super) fn may_write(&self) -> bool {
+        self.writes || !self.reads
+    }
+}
+
+/// The mentions of each entry, in the order of the nodes' numbers.
+pub(super) type Accesses<'a> = BTreeMap<EntryId, Vec<Access<'a>>>;
+
+/// The first few mentions of an entry by the nodes from `first` to the end of the branch `last`. Looking at
+/// only a few keeps the rules linear where thousands of nodes share an entry.
+pub(super) fn between<'a, 'b>(
+    accesses: &'b Accesses<'a>,
+    entry: EntryId,
+    first: NodeRef<'_>,
+    last: NodeRef<'_>,
+) -> impl Iterator<Item = &'b Access<'a>> {
+    let all = accesses.get(&entry).map_or(&[][..], Vec::as_slice);
+    let start = all.partition_point(|access| access.node.number() < first.number());
+    let end = last.number() + last.branch().len();
+    all[start..].iter().take_while(move |access| access.node.number() < end).take(16)
+}
+
+pub(super) fn by_entry(outline: &Outline) -> Accesses<'_> {
     let mut all: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for node in outline.nodes() {
         for port in node.ports().filter(|_| node.kind() != NodeKind::SubTree) {

@@ -5,7 +5,7 @@ use tickwood::outline::{NodeKind, NodeRef, Origin, Outline};
 use tickwood::script::Expr;
 
 use super::names::sounds_like_a_question;
-use super::tags::{can_be_skipped_by_guard, count, has_precondition};
+use super::tags::{can_be_skipped_by_guard, count, has_precondition, inverts};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Facts {
@@ -18,7 +18,9 @@ pub(super) struct Facts {
     pub(super) must_run: bool,
     /// Whether all of its leaves are conditions.
     pub(super) is_question: bool,
-    /// Whether some leaf's kind is a guess from its name.
+    /// Whether all of its leaves seem only to look at the world, though they may take time over it.
+    pub(super) only_looks: bool,
+    /// Whether some leaf's kind is a guess from its name or its place.
     pub(super) is_guessed: bool,
 }
 
@@ -56,10 +58,19 @@ impl Facts {
 
 fn of_leaf(leaf: NodeRef<'_>) -> Facts {
     let is_guessed = leaf.is_kind_guessed();
-    let is_question = leaf.kind() == NodeKind::Condition || is_guessed && sounds_like_a_question(leaf);
-    let can_run = leaf.kind() == NodeKind::Action && !is_question;
-    let any =
-        Facts { can_succeed: true, can_fail: true, can_run, is_question, is_guessed, ..Facts::default() };
+    // Conditions are inverted far more often than actions are.
+    let seems_to_ask = sounds_like_a_question(leaf) || is_guessed && leaf.parent().is_some_and(inverts);
+    let is_question = leaf.kind() == NodeKind::Condition || is_guessed && seems_to_ask;
+    let may_have_output = leaf.ports().any(|port| port.direction.is_none_or(|direction| direction.writes()));
+    let any = Facts {
+        can_succeed: true,
+        can_fail: true,
+        can_run: leaf.kind() == NodeKind::Action && !is_question,
+        is_question,
+        only_looks: is_question || leaf.built_in().is_none() && (seems_to_ask || may_have_output),
+        is_guessed,
+        ..Facts::default()
+    };
     let is_constant = || {
         let (_, script) = leaf.scripts().find(|(port, _)| *port == "code")?;
         let [Expr::Constant(value)] = script.statements() else { return None };
@@ -88,6 +99,7 @@ fn of_parent(node: NodeRef<'_>, children: &[Facts]) -> Facts {
         can_run: any(|child| child.can_run),
         must_run: false,
         is_question: !any(|child| !child.is_question),
+        only_looks: !any(|child| !child.only_looks),
         is_guessed: any(|child| child.is_guessed),
     };
     let child = children[0];

@@ -20,6 +20,7 @@ mod tags;
 
 use std::io::{self, Write};
 
+use access::Accesses;
 use facts::Facts;
 pub use files::check_files;
 pub use rules::RULES;
@@ -77,9 +78,15 @@ impl Finding {
 
 /// Applies every rule to a tree, and gives the findings in the order of their files.
 pub fn check_tree(outline: &Outline) -> Vec<Finding> {
-    let facts = Facts::of_each(outline);
-    let mut lint =
-        Lint { outline, facts: &facts, rule: "", findings: Vec::new(), places: Default::default() };
+    let (facts, accesses) = (Facts::of_each(outline), access::by_entry(outline));
+    let mut lint = Lint {
+        outline,
+        facts: &facts,
+        accesses: &accesses,
+        rule: "",
+        findings: Vec::new(),
+        places: Default::default(),
+    };
     for rule in RULES {
         lint.rule = rule.name;
         (rule.check)(&mut lint);
@@ -105,6 +112,7 @@ type Place = ((u32, u32), Option<String>);
 struct Lint<'a> {
     outline: &'a Outline,
     facts: &'a [Facts],
+    accesses: &'a Accesses<'a>,
     rule: &'static str,
     findings: Vec<Finding>,
     places: hashbrown::HashSet<(Place, &'static str, Severity)>,

@@ -4,8 +4,11 @@ use tickwood::outline::NodeRef;
 
 /// `IsClear`, `has_goal`, `BatteryOk`.
 pub(super) fn sounds_like_a_question(node: NodeRef<'_>) -> bool {
-    const FIRST: [&str; 8] = ["is", "are", "has", "have", "can", "check", "should", "was"];
-    const LAST: [&str; 12] = [
+    const FIRST: &[&str] = &[
+        "is", "are", "has", "have", "can", "check", "should", "was", "would", "does", "did", "validate",
+        "verify",
+    ];
+    const LAST: &[&str] = &[
         "ok",
         "ready",
         "reached",

@@ -35,6 +35,17 @@ pub(super) fn is_call(node: NodeRef<'_>) -> bool {
     is(node, &["SubTree"])
 }
 
+pub(super) fn inverts(node: NodeRef<'_>) -> bool {
+    is(node, &["Inverter"])
+}
+
+/// Whether its parent runs it to deal with the failure of an earlier child.
+pub(super) fn handles_failure(node: NodeRef<'_>) -> bool {
+    node.parent().is_some_and(|parent| {
+        is(parent, &["RecoveryNode", "TryCatch"]) && node.position() + 1 == parent.children().len()
+    })
+}
+
 /// Whether it ticks its child only if a script is true.
 pub(super) fn is_script_gate(node: NodeRef<'_>) -> bool {
     is(node, &["Precondition"])

@@ -2,7 +2,7 @@ use hashbrown::HashMap;
 use tickwood::outline::EntryRef;
 use tickwood::{nearest, quote};
 
-use crate::check::access::{Access, by_entry};
+use crate::check::access::Access;
 use crate::check::tags::is_call;
 use crate::check::{Lint, Rule, warning_if};
 
@@ -36,15 +36,14 @@ fn check(lint: &mut Lint<'_>) {
     const MOST_COMPARISONS: usize = 1_000_000;
     let outline = lint.outline;
     let mut scopes: HashMap<_, HashMap<&str, Usage<'_>>> = HashMap::new();
-    for (id, accesses) in by_entry(outline) {
+    for (&id, accesses) in lint.accesses {
         let (entry, is_unsure) = (outline.entry(id), |access: &Access<'_>| !access.reads && !access.writes);
         let usage = Usage {
             entry,
             first: accesses[0],
             mentions: accesses.len(),
-            may_be_read: accesses.iter().any(|access| access.reads || is_unsure(access)),
-            may_be_written: entry.initial_value().is_some()
-                || accesses.iter().any(|access| access.writes || is_unsure(access)),
+            may_be_read: accesses.iter().any(Access::may_read),
+            may_be_written: entry.initial_value().is_some() || accesses.iter().any(Access::may_write),
             is_lonely: entry.initial_value().is_none() && matches!(&accesses[..], [only] if is_unsure(only)),
         };
         scopes.entry(entry.scope().map(|call| call.id())).or_default().insert(entry.key(), usage);

@@ -1,7 +1,7 @@
 use tickwood::outline::{NodeKind, NodeRef};
 use tickwood::script::{Assignment, Expr};
 
-use crate::check::names::sounds_like_a_question;
+use crate::check::access::between;
 use crate::check::tags::{
     always_starts_first_child, has_precondition, is_reactive_chain, is_script, is_sequence,
 };
@@ -13,7 +13,7 @@ pub(super) const RULE: Rule = Rule {
 
 A reactive node starts at its first child on every tick, so an action that has finished does its work
 again. It is a hint if the leaf's kind is a guess, or if its name or its output ports suggest that it only
-looks at the world.
+looks at the world. An action whose output a later sibling reads is not flagged: it keeps that fresh.
 
 Flagged:
     <ReactiveSequence> <Action ID="Dispense"/> <Action ID="Wait"/> </ReactiveSequence>
@@ -25,13 +25,17 @@ Better:
 fn check(lint: &mut Lint<'_>) {
     for node in lint.nodes_that(is_reactive_chain) {
         let Some(runner) = node.children().rfind(|child| lint.facts(*child).can_run) else { continue };
-        for child in node.children().take(runner.position()) {
+        for (child, next) in node.children().zip(node.children().skip(1)).take(runner.position()) {
             let Some(action) =
                 unguarded_action(lint, child).filter(|_| lint.facts(child).can_pass(is_sequence(node)))
             else {
                 continue;
             };
-            let is_sure = !action.is_kind_guessed() && !lint.facts(runner).is_guessed && !only_looks(action);
+            if feeds(lint, action, next, runner) {
+                continue;
+            }
+            let is_sure =
+                !action.is_kind_guessed() && !lint.facts(runner).is_guessed && !lint.facts(action).only_looks;
             let message = format!("{} runs again on every tick while {} runs", name(action), name(runner));
             let help = "put it under a node with memory, or behind a condition that it makes true";
             lint.report(warning_if(is_sure), (action, None), message, help);
@@ -57,7 +61,15 @@ pub(super) fn unguarded_action<'a>(lint: &Lint<'_>, node: NodeRef<'a>) -> Option
     (is_users_action || is_script(node) && node.scripts().any(counts)).then_some(node)
 }
 
-pub(super) fn only_looks(action: NodeRef<'_>) -> bool {
-    let has_output = action.ports().any(|port| port.direction.is_none_or(|direction| direction.writes()));
-    action.built_in().is_none() && (has_output || sounds_like_a_question(action))
+/// Whether an action writes an entry that one of the siblings from `next` to `last` reads.
+fn feeds(lint: &Lint<'_>, action: NodeRef<'_>, next: NodeRef<'_>, last: NodeRef<'_>) -> bool {
+    action.ports().any(|port| {
+        let mut readers =
+            between(lint.accesses, port.entry.id(), next, last).filter(|later| later.may_read());
+        match port.direction {
+            Some(direction) => direction.writes() && readers.next().is_some(),
+            // Two ports of one name, such as `goal`, are more likely to be two inputs.
+            None => readers.any(|reader| reader.attribute != port.name),
+        }
+    })
 }

@@ -1,8 +1,10 @@
 use tickwood::Severity;
 use tickwood::outline::NodeRef;
 
+use crate::check::access::{Access, between};
 use crate::check::tags::{
-    has_precondition, is_call, is_reactive_chain, is_script_gate, is_sequence, resumes_only_while_running,
+    handles_failure, has_precondition, is_call, is_reactive_chain, is_script_gate, is_sequence,
+    resumes_only_while_running,
 };
 use crate::check::{Lint, Rule, name};
 
@@ -13,6 +15,9 @@ pub(super) const RULE: Rule = Rule {
 A Sequence or a Fallback resumes at its running child, so it asks a condition once and never again.
 A Fallback of guarded branches looks like a list of priorities, but cannot preempt. This is a hint, since
 asking once is often what is meant. `tickwood verify --guard ACTION:CONDITION` settles it.
+
+Two idioms are not flagged: a question that opens a recovery or a catch, which is about the failure that has
+happened; and a Fallback that checks an entry and else writes it anew.
 
 Flagged:
     <Sequence> <Condition ID="BatteryOk"/> <Action ID="Drive"/> </Sequence>
@@ -30,11 +35,16 @@ fn check(lint: &mut Lint<'_>) {
         let mut action = children[last];
         for &child in children[..last].iter().rev() {
             let facts = lint.facts(child);
-            if facts.is_question && !is_watched_above(node, child) {
+            let is_meant = if is_sequence(node) {
+                child.position() == 0 && is_recovery(node)
+            } else {
+                facts.only_looks && checks_output_of(lint, child, action)
+            };
+            if !is_meant && facts.is_question && !is_watched_above(node, child) {
                 let message = format!("{} is not asked again while {} runs", name(child), name(action));
                 let help = format!("a `{tag}` resumes at its running child; a `{reactive}` would watch it");
                 lint.report(Severity::Hint, (child, None), message, help);
-            } else if !is_sequence(node) && is_guarded(lint, child) {
+            } else if !is_meant && !is_sequence(node) && is_guarded(lint, child) {
                 let message = format!("this branch cannot take over while {} runs", name(action));
                 lint.report(
                     Severity::Hint,
@@ -46,6 +56,18 @@ fn check(lint: &mut Lint<'_>) {
             action = if facts.can_run { child } else { action };
         }
     }
+}
+
+/// Whether it handles a failure, itself or as the whole of a subtree that does.
+fn is_recovery(node: NodeRef<'_>) -> bool {
+    handles_failure(node) || node.parent().is_some_and(|parent| is_call(parent) && is_recovery(parent))
+}
+
+/// Whether `check` looks at an entry that `action` writes, so that its answer waits for that action.
+fn checks_output_of(lint: &Lint<'_>, check: NodeRef<'_>, action: NodeRef<'_>) -> bool {
+    // A check is small, and the limit keeps nested fallbacks from being walked once for each level.
+    let mut ports = check.branch().take(16).flat_map(NodeRef::ports);
+    ports.any(|port| between(lint.accesses, port.entry.id(), action, action).any(Access::may_write))
 }
 
 fn is_guarded(lint: &Lint<'_>, branch: NodeRef<'_>) -> bool {

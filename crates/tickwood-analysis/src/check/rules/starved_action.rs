@@ -1,4 +1,4 @@
-use super::repeated_action::{only_looks, unguarded_action};
+use super::repeated_action::unguarded_action;
 use crate::check::tags::{is_reactive_chain, is_sequence};
 use crate::check::{Lint, Rule, name, warning_if};
 
@@ -25,7 +25,7 @@ fn check(lint: &mut Lint<'_>) {
             facts.can_run
                 && facts.can_pass(is_sequence(node))
                 && (facts.must_run
-                    || unguarded_action(lint, *child).is_some_and(|action| !only_looks(action)))
+                    || unguarded_action(lint, *child).is_some_and(|action| !lint.facts(action).only_looks))
         });
         if let Some(first) = first {
             let is_long = lint.facts(first).must_run;

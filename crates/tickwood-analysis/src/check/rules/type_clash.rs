@@ -1,6 +1,6 @@
 use tickwood::{Severity, Value, quote};
 
-use crate::check::access::{Access, by_entry};
+use crate::check::access::Access;
 use crate::check::tags::takes_number;
 use crate::check::{Lint, Rule, name, warning_if};
 
@@ -68,7 +68,7 @@ fn type_of<'a>(access: &Access<'a>) -> Option<(&'a str, Class)> {
 }
 
 fn check(lint: &mut Lint<'_>) {
-    for (entry, accesses) in by_entry(lint.outline) {
+    for (&entry, accesses) in lint.accesses {
         let typed = || accesses.iter().filter_map(|access| Some((access, type_of(access)?)));
         let Some((writer, (written, given))) =
             typed().find(|(access, (_, class))| access.writes && *class != Class::Text)
