@@ -1,6 +1,8 @@
 //! The lints.
 
-use tickwood::{Registry, Severity};
+use std::time::Duration;
+
+use tickwood::{Answer, Registry, Severity};
 use tickwood_analysis::check::{RULES, check_tree};
 
 fn findings(xml: &str) -> Vec<(&'static str, Severity)> {
@@ -158,6 +160,60 @@ fn a_fallback_may_check_an_entry_once_and_else_write_it() {
             &with_models(
                 r#"<Fallback><ReactiveSequence><Usable/><Follow route="{r}"/></ReactiveSequence><Plan route="{r}"/></Fallback>"#,
             ),
+        ],
+    );
+}
+
+/// Whether a tree of built-in nodes finishes within a second.
+fn finishes(xml: &str) -> bool {
+    let mut instance = Registry::<()>::new().parse(xml).unwrap().instance();
+    (0..100).any(|tick| instance.tick(&mut (), Duration::from_millis(10 * tick)).unwrap() != Answer::Running)
+}
+
+#[test]
+fn an_action_is_called_starved_just_when_it_never_finishes() {
+    let (yes, no) = ("<AlwaysSuccess/>", "<AlwaysFailure/>");
+    for (parent, sibling, is_starved) in [
+        ("ReactiveSequence", format!(r#"<Repeat num_cycles="2">{yes}</Repeat>"#), true),
+        ("ReactiveSequence", format!(r#"<Repeat num_cycles="1">{yes}</Repeat>"#), false),
+        ("ReactiveSequence", format!(r#"<Repeat num_cycles="0">{yes}</Repeat>"#), false),
+        (
+            "ReactiveSequence",
+            format!(r#"<RetryUntilSuccessful num_attempts="2">{yes}</RetryUntilSuccessful>"#),
+            false,
+        ),
+        (
+            "ReactiveFallback",
+            format!(r#"<RetryUntilSuccessful num_attempts="2">{no}</RetryUntilSuccessful>"#),
+            true,
+        ),
+        ("ReactiveSequence", format!("<AsyncSequence>{yes}{yes}</AsyncSequence>"), true),
+        ("ReactiveSequence", format!("<AsyncSequence>{yes}</AsyncSequence>"), false),
+        ("ReactiveSequence", format!("<AsyncFallback>{yes}{yes}</AsyncFallback>"), false),
+        ("ReactiveSequence", format!("<AsyncFallback>{no}{yes}</AsyncFallback>"), true),
+        ("ReactiveFallback", format!("<AsyncFallback>{no}{no}</AsyncFallback>"), true),
+        ("ReactiveSequence", format!("<SequenceWithMemory>{yes}{yes}</SequenceWithMemory>"), true),
+        ("ReactiveSequence", format!("<SequenceStar>{yes}{yes}</SequenceStar>"), false),
+        ("ReactiveFallback", format!("<Inverter><AsyncSequence>{yes}{yes}</AsyncSequence></Inverter>"), true),
+        ("ReactiveSequence", format!(r#"<Sequence>{yes}<Sleep msec="5"/></Sequence>"#), true),
+        ("ReactiveSequence", format!(r#"<Fallback>{yes}<Sleep msec="5"/></Fallback>"#), false),
+        ("Sequence", format!(r#"<Repeat num_cycles="2">{yes}</Repeat>"#), false),
+    ] {
+        let xml = format!(r#"<{parent}>{sibling}<Sleep msec="30"/></{parent}>"#);
+        assert_eq!(finishes(&xml), !is_starved, "{xml}");
+        assert_each("starved-action", is_starved.then_some(Severity::Warning), &[&xml]);
+    }
+}
+
+#[test]
+fn a_sibling_that_yields_only_at_times_is_a_hint() {
+    assert_each(
+        "starved-action",
+        Some(Severity::Hint),
+        &[
+            r#"<ReactiveSequence><RetryUntilSuccessful num_attempts="3"><IsClear/></RetryUntilSuccessful><Sleep msec="30"/></ReactiveSequence>"#,
+            r#"<ReactiveSequence><Repeat num_cycles="2" _skipIf="sure"><IsClear/></Repeat><Sleep msec="30"/></ReactiveSequence>"#,
+            r#"<ReactiveSequence><Repeat num_cycles="{n}"><IsClear/></Repeat><Sleep msec="30"/></ReactiveSequence>"#,
         ],
     );
 }

@@ -1,11 +1,14 @@
 //! What can be told of a node without running it. Where it cannot be told, anything is possible.
 
 use tickwood::Answer;
-use tickwood::outline::{NodeKind, NodeRef, Origin, Outline};
+use tickwood::outline::{NodeKind, NodeRef, Outline};
 use tickwood::script::Expr;
 
 use super::names::sounds_like_a_question;
-use super::tags::{can_be_skipped_by_guard, count, has_precondition, inverts};
+use super::tags::{
+    can_be_skipped_by_guard, count, inverts, is_chain, is_sequence, keeps_place_after_failure, repetition,
+    yields_between_children,
+};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Facts {
@@ -14,8 +17,12 @@ pub(super) struct Facts {
     pub(super) can_skip: bool,
     /// Whether it can be RUNNING at the end of a tick.
     pub(super) can_run: bool,
-    /// Whether it is RUNNING after its first tick, whatever the leaves do.
-    pub(super) must_run: bool,
+    /// Whether it can answer RUNNING only to ask for another pass of the same tick.
+    pub(super) can_yield: bool,
+    /// Whether it can succeed without having answered RUNNING first.
+    pub(super) can_succeed_at_once: bool,
+    /// Whether it can fail without having answered RUNNING first.
+    pub(super) can_fail_at_once: bool,
     /// Whether all of its leaves are conditions.
     pub(super) is_question: bool,
     /// Whether all of its leaves seem only to look at the world, though they may take time over it.
@@ -32,10 +39,11 @@ impl Facts {
             let children: Vec<_> = node.children().map(|child| all[child.id().index()]).collect();
             let mut facts = if children.is_empty() { of_leaf(node) } else { of_parent(node, &children) };
             let has = |attribute| node.attribute(attribute).is_some();
+            facts.can_succeed_at_once = facts.can_succeed && facts.can_succeed_at_once || has("_successIf");
+            facts.can_fail_at_once = facts.can_fail && facts.can_fail_at_once || has("_failureIf");
             facts.can_succeed |= has("_successIf");
             facts.can_fail |= has("_failureIf");
             facts.can_skip |= can_be_skipped_by_guard(node);
-            facts.must_run &= !has_precondition(node);
             all[node.id().index()] = facts;
         }
         all
@@ -50,9 +58,29 @@ impl Facts {
         }
     }
 
+    /// With SUCCESS and FAILURE exchanged.
+    fn inverted(self) -> Self {
+        Self {
+            can_succeed: self.can_fail,
+            can_fail: self.can_succeed,
+            can_succeed_at_once: self.can_fail_at_once,
+            can_fail_at_once: self.can_succeed_at_once,
+            ..self
+        }
+    }
+
+    fn inverted_if(self, should_invert: bool) -> Self {
+        if should_invert { self.inverted() } else { self }
+    }
+
     /// Whether a sequence, or else a fallback, can move on from it.
     pub(super) fn can_pass(self, is_sequence: bool) -> bool {
         self.can_skip || if is_sequence { self.can_succeed } else { self.can_fail }
+    }
+
+    /// Whether it can do so without having answered RUNNING first.
+    pub(super) fn can_pass_at_once(self, is_sequence: bool) -> bool {
+        self.can_skip || if is_sequence { self.can_succeed_at_once } else { self.can_fail_at_once }
     }
 }
 
@@ -65,6 +93,8 @@ fn of_leaf(leaf: NodeRef<'_>) -> Facts {
     let any = Facts {
         can_succeed: true,
         can_fail: true,
+        can_succeed_at_once: true,
+        can_fail_at_once: true,
         can_run: leaf.kind() == NodeKind::Action && !is_question,
         is_question,
         only_looks: is_question || leaf.built_in().is_none() && (seems_to_ask || may_have_output),
@@ -83,7 +113,7 @@ fn of_leaf(leaf: NodeRef<'_>) -> Facts {
         }
         Some("Sleep") => {
             let msec = count(leaf, "msec");
-            Facts { can_fail: false, can_run: msec != Some(0), must_run: msec > Some(0), ..any }
+            Facts { can_fail: false, can_run: msec != Some(0), can_succeed_at_once: msec <= Some(0), ..any }
         }
         Some(_) if leaf.kind() == NodeKind::Instant => Facts { can_fail: false, ..any },
         _ => any,
@@ -97,54 +127,56 @@ fn of_parent(node: NodeRef<'_>, children: &[Facts]) -> Facts {
         can_fail: true,
         can_skip: any(|child| child.can_skip),
         can_run: any(|child| child.can_run),
-        must_run: false,
+        can_yield: any(|child| child.can_yield),
+        can_succeed_at_once: true,
+        can_fail_at_once: true,
         is_question: !any(|child| !child.is_question),
         only_looks: !any(|child| !child.only_looks),
         is_guessed: any(|child| child.is_guessed),
     };
     let child = children[0];
     let finishes = child.can_succeed || child.can_fail;
-    let is_endless = |port| count(node, port) == Some(-1);
+    let finishes_at_once = child.can_succeed_at_once || child.can_fail_at_once;
+    if let Some((port, again_after)) = repetition(node) {
+        return of_repetition(count(node, port), again_after, child, open);
+    }
     let refusal = node
         .attribute("else")
         .or(node.attribute("return_on_mismatch"))
         .unwrap_or("FAILURE")
         .parse::<Answer>();
-    match node.built_in().filter(|_| node.origin() == Origin::BuiltIn).unwrap_or_default() {
+    if is_chain(node) {
+        return of_chain(node, children, open);
+    }
+    match node.built_in().unwrap_or_default() {
         "SubTree" => child,
-        "Inverter" => Facts { can_succeed: child.can_fail, can_fail: child.can_succeed, ..child },
-        "ForceSuccess" => Facts { can_succeed: finishes, can_fail: false, is_question: false, ..child },
-        "ForceFailure" => Facts { can_succeed: false, can_fail: finishes, is_question: false, ..child },
-        "KeepRunningUntilFailure" => {
-            Facts { can_succeed: false, can_skip: false, can_run: true, is_question: false, ..child }
-        }
-        "Repeat" if is_endless("num_cycles") => {
-            Facts { can_succeed: false, can_run: true, is_question: false, ..child }
-        }
-        "RetryUntilSuccessful" if is_endless("num_attempts") => {
-            Facts { can_fail: false, can_run: true, is_question: false, ..child }
-        }
-        "Timeout" => Facts { can_fail: child.can_fail || child.can_run, ..child },
-        "Delay" => Facts {
-            can_run: true,
-            must_run: count(node, "delay_msec") > Some(0),
+        "Inverter" => child.inverted(),
+        "ForceSuccess" => Facts {
+            can_succeed: finishes,
+            can_succeed_at_once: finishes_at_once,
+            can_fail: false,
             is_question: false,
             ..child
         },
-        "Sequence" | "ReactiveSequence" | "AsyncSequence" | "SequenceWithMemory" | "SequenceStar" => Facts {
-            can_succeed: !any(|child| !child.can_pass(true)),
-            can_fail: any(|child| child.can_fail),
-            can_skip: !any(|child| !child.can_skip),
-            must_run: child.must_run,
-            ..open
+        "ForceFailure" => Facts {
+            can_succeed: false,
+            can_fail: finishes,
+            can_fail_at_once: finishes_at_once,
+            is_question: false,
+            ..child
         },
-        "Fallback" | "ReactiveFallback" | "AsyncFallback" => Facts {
-            can_succeed: any(|child| child.can_succeed),
-            can_fail: !any(|child| !child.can_pass(false)),
-            can_skip: !any(|child| !child.can_skip),
-            must_run: child.must_run,
-            ..open
+        "KeepRunningUntilFailure" => {
+            Facts { can_succeed: false, can_skip: false, can_run: true, is_question: false, ..child }
+        }
+        "Timeout" => Facts { can_fail: child.can_fail || child.can_run, ..child },
+        "Delay" if count(node, "delay_msec") > Some(0) => Facts {
+            can_run: true,
+            can_succeed_at_once: false,
+            can_fail_at_once: false,
+            is_question: false,
+            ..child
         },
+        "Delay" => Facts { can_run: true, is_question: false, ..child },
         tag if tag == "Precondition" || tag.starts_with("BlackboardCheck") => Facts {
             can_skip: open.can_skip
                 || !matches!(refusal, Ok(Answer::Success | Answer::Failure | Answer::Running)),
@@ -158,4 +190,39 @@ fn of_parent(node: NodeRef<'_>, children: &[Facts]) -> Facts {
         "" => Facts { can_skip: true, is_question: false, ..open },
         _ => open,
     }
+}
+
+/// A fallback is worked out as a sequence with every answer inverted.
+fn of_chain(node: NodeRef<'_>, children: &[Facts], open: Facts) -> Facts {
+    let (is_fallback, yields) = (!is_sequence(node), yields_between_children(node));
+    let mut chain = Facts { can_fail: false, can_fail_at_once: false, can_skip: true, ..open };
+    for (position, child) in children.iter().enumerate() {
+        let child = child.inverted_if(is_fallback);
+        let yields_after = yields && position + 1 < children.len();
+        // So far `can_succeed_at_once` says whether this child can be reached at once. A node that keeps its
+        // place after a failure can begin at any child.
+        let can_be_first = chain.can_succeed_at_once || keeps_place_after_failure(node);
+        chain.can_fail_at_once |= can_be_first && child.can_fail_at_once;
+        chain.can_succeed_at_once &= child.can_skip || child.can_succeed_at_once && !yields_after;
+        chain.can_yield |= yields_after && child.can_succeed_at_once;
+        chain.can_succeed &= child.can_pass(true);
+        chain.can_fail |= child.can_fail;
+        chain.can_skip &= child.can_skip;
+    }
+    chain.inverted_if(is_fallback)
+}
+
+/// A retry is worked out as a `Repeat` with every answer inverted. `times` is `None` if an entry holds it.
+fn of_repetition(times: Option<i64>, again_after: Answer, child: Facts, open: Facts) -> Facts {
+    let is_retry = again_after == Answer::Failure;
+    let child = child.inverted_if(is_retry);
+    let can_yield = child.can_yield || child.can_succeed_at_once;
+    let repeat = match times {
+        Some(-1) => Facts { can_succeed: false, can_run: true, can_yield, is_question: false, ..child },
+        Some(1) => child,
+        Some(2..) => Facts { can_succeed_at_once: false, can_yield, ..child },
+        Some(_) => open,
+        None => Facts { can_yield, ..open },
+    };
+    repeat.inverted_if(is_retry)
 }

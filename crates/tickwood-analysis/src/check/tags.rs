@@ -79,6 +79,11 @@ pub(super) fn keeps_place_after_halt(node: NodeRef<'_>) -> bool {
     is(node, &["SequenceWithMemory"])
 }
 
+/// Whether it answers RUNNING, and asks for another pass, before it moves on to its next child.
+pub(super) fn yields_between_children(node: NodeRef<'_>) -> bool {
+    is(node, &["AsyncSequence", "AsyncFallback", "SequenceWithMemory"])
+}
+
 /// Whether the answer of an earlier child can halt a later one.
 pub(super) fn can_preempt(node: NodeRef<'_>) -> bool {
     is_reactive_chain(node) || is(node, &["WhileDoElse"])
