@@ -217,3 +217,34 @@ fn a_sibling_that_yields_only_at_times_is_a_hint() {
         ],
     );
 }
+
+#[test]
+fn numbers_that_are_compared_as_text_are_found() {
+    let set = |key: &str, value: &str| format!(r#"<SetBlackboard output_key="{key}" value="{value}"/>"#);
+    let (warning, hint) = (Some(Severity::Warning), Some(Severity::Hint));
+    // `a` is the text `9`. Each test is true of the numbers, and fails if they are taken for text.
+    for (steps, test, expected, passes) in [
+        (set("b", "10"), "a < b", warning, false),
+        (set("b", "10"), "0 < a < b", warning, false),
+        (set("b", "10") + &set("c", "{b}"), "c > a", warning, false),
+        (r#"<Script code="b := '10'; c := b"/>"#.into(), "c >= a", warning, false),
+        (String::new(), "a < '10'", warning, false),
+        (set("b", "9.0"), "a == b", warning, false),
+        (set("b", "1"), "a + b == 10", hint, false),
+        (set("b", "8"), "a > b", hint, true),
+        (set("b", "10"), "a != b && a == '9'", None, true),
+        (String::new(), "a < 10", None, true),
+        (r#"<Script code="b := 10"/>"#.into(), "a < b", None, true),
+        (r#"<Script code="b := 0"/>"#.to_owned() + &set("b", "10"), "a < b", None, true),
+        (set("b", "10") + r#"<Sleep msec="{b}" _skipIf="true"/>"#, "a < b", None, true),
+        (set("b", "north"), "a < b", None, true),
+    ] {
+        let xml = format!(r#"<Sequence>{}{steps}<ScriptCondition code="{test}"/></Sequence>"#, set("a", "9"));
+        let mut instance = Registry::<()>::new().parse(&xml).unwrap().instance();
+        assert_eq!(instance.tick(&mut (), Duration::ZERO).unwrap(), Answer::from(passes), "{xml}");
+        assert_each("number-as-text", expected, &[&xml]);
+    }
+    let with_unknown_port =
+        format!(r#"<Sequence>{}<Lift to="{{a}}" _skipIf="a > '10'"/></Sequence>"#, set("a", "9"));
+    assert_each("number-as-text", hint, &[&with_unknown_port]);
+}

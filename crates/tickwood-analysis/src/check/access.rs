@@ -55,20 +55,26 @@ pub(super) fn by_entry(outline: &Outline) -> Accesses<'_> {
             });
         }
         for (attribute, script) in node.scripts() {
-            let mut add = |entry, reads, writes| {
-                all.entry(entry).or_default().push(Access { node, attribute, reads, writes })
-            };
-            script.statements().iter().for_each(|statement| walk(script, statement, &mut add));
+            for_each_expr(script, |expr| {
+                let (key, reads, writes) = match expr {
+                    Expr::Read(key) => (key, true, false),
+                    Expr::Assign(key, how, _) => (key, matches!(how, Assignment::Update(_)), true),
+                    _ => return,
+                };
+                all.entry(script.entry(*key)).or_default().push(Access { node, attribute, reads, writes });
+            });
         }
     }
     all
 }
 
-fn walk(script: &Script, expr: &Expr, add: &mut impl FnMut(EntryId, bool, bool)) {
-    match expr {
-        Expr::Read(key) => add(script.entry(*key), true, false),
-        Expr::Assign(key, how, _) => add(script.entry(*key), matches!(how, Assignment::Update(_)), true),
-        _ => {}
+/// Calls `visit` on every expression of a script, each before its operands.
+pub(super) fn for_each_expr<'a>(script: &'a Script, mut visit: impl FnMut(&'a Expr)) {
+    fn walk<'a>(expr: &'a Expr, visit: &mut impl FnMut(&'a Expr)) {
+        visit(expr);
+        expr.for_each_operand(|operand| walk(operand, visit));
     }
-    expr.for_each_operand(|operand| walk(script, operand, add));
+    for statement in script.statements() {
+        walk(statement, &mut visit);
+    }
 }

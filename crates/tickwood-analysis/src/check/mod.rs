@@ -17,6 +17,7 @@ mod files;
 mod names;
 mod rules;
 mod tags;
+mod texts;
 
 use std::io::{self, Write};
 

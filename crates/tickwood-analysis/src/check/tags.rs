@@ -133,3 +133,14 @@ pub(super) fn repetition(node: NodeRef<'_>) -> Option<(&'static str, Answer)> {
 pub(super) fn takes_number(node: NodeRef<'_>, port: &str) -> bool {
     node.built_in().is_some() && matches!(port, "msec" | "delay_msec" | "num_cycles" | "num_attempts" | "hz")
 }
+
+/// For a node that stores a literal as text, or copies an entry: its port for the target, and that for the value.
+pub(super) fn storing_ports(node: NodeRef<'_>) -> Option<(&'static str, &'static str)> {
+    is(node, &["SetBlackboard"]).then_some(("output_key", "value"))
+}
+
+/// Whether a built-in node's ports leave the type of their entries open.
+pub(super) fn has_untyped_ports(node: NodeRef<'_>) -> bool {
+    is(node, &["SetBlackboard", "UnsetBlackboard", "WasEntryUpdated", "SkipUnlessUpdated", "WaitValueUpdate"])
+        || node.built_in().is_some_and(|tag| tag.starts_with("Switch"))
+}

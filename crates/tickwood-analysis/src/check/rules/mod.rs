@@ -6,6 +6,7 @@ mod idle_postcondition;
 mod ignored_remap;
 mod misspelt_entry;
 mod misspelt_node;
+mod number_as_text;
 mod rate_reset;
 mod repeated_action;
 mod round_robin_wrap;
@@ -26,6 +27,7 @@ pub const RULES: &[super::Rule] = &[
     ignored_remap::RULE,
     misspelt_entry::RULE,
     misspelt_node::RULE,
+    number_as_text::RULE,
     rate_reset::RULE,
     repeated_action::RULE,
     round_robin_wrap::RULE,
