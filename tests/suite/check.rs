@@ -248,3 +248,58 @@ fn numbers_that_are_compared_as_text_are_found() {
         format!(r#"<Sequence>{}<Lift to="{{a}}" _skipIf="a > '10'"/></Sequence>"#, set("a", "9"));
     assert_each("number-as-text", hint, &[&with_unknown_port]);
 }
+
+#[test]
+fn an_attribute_that_only_looks_like_a_guard_or_a_hook_is_found() {
+    assert_each(
+        "ignored-guard",
+        Some(Severity::Warning),
+        &[
+            r#"<Go _failIf="true"/>"#,
+            r#"<Go _fail_if="true"/>"#,
+            r#"<Go _if="safe"/>"#,
+            r#"<Go _onFail="failed := true"/>"#,
+            r#"<Sequence _unless="done"><Go/></Sequence>"#,
+            r#"<Go skipIf="done"/>"#,
+            r#"<Go onSuccess="done := true"/>"#,
+        ],
+    );
+    assert_each(
+        "ignored-guard",
+        Some(Severity::Hint),
+        &[
+            r#"<Go _retryIf="blocked"/>"#,
+            r#"<Go _onTimeout="late := true"/>"#,
+            r#"<Go _until="there"/>"#,
+            r#"<Go while="safe"/>"#,
+            r#"<Go on_failure="abort"/>"#,
+        ],
+    );
+    assert_each(
+        "ignored-guard",
+        None,
+        &[
+            r#"<Go _description="fail if blocked" _uid="3" _fullpath="a/b" _collapsed="true" _pos="1;2"/>"#,
+            r#"<Go _online="true" _motif="a" _created_on="Monday" _failIf=""/>"#,
+            r#"<Go _skipIf="a" _while="b" _onHalted="c := 1" _post="d := 1"/>"#,
+            r#"<Go skip="2" when="noon" post="north"/>"#,
+            r#"<Gate if="open"><Go/></Gate>"#,
+            r#"<root BTCPP_format="4"><BehaviorTree><Go skipIf="near"/></BehaviorTree>
+            <TreeNodesModel><Action ID="Go"><input_port name="skipIf"/></Action></TreeNodesModel></root>"#,
+        ],
+    );
+}
+
+#[test]
+fn a_guard_without_its_underscore_on_a_call_is_found_unless_the_subtree_reads_it() {
+    let calling = |body: &str| {
+        format!(
+            r#"<root BTCPP_format="4" main_tree_to_execute="Main">
+                <BehaviorTree ID="Main"><SubTree ID="Inner" skipIf="true"/></BehaviorTree>
+                <BehaviorTree ID="Inner">{body}</BehaviorTree>
+            </root>"#
+        )
+    };
+    assert_each("ignored-guard", Some(Severity::Warning), &[&calling("<Go/>")]);
+    assert_each("ignored-guard", None, &[&calling(r#"<Go _skipIf="skipIf"/>"#)]);
+}

@@ -3,6 +3,7 @@
 mod continued_line;
 mod endless_loop;
 mod idle_postcondition;
+mod ignored_guard;
 mod ignored_remap;
 mod misspelt_entry;
 mod misspelt_node;
@@ -24,6 +25,7 @@ pub const RULES: &[super::Rule] = &[
     continued_line::RULE,
     endless_loop::RULE,
     idle_postcondition::RULE,
+    ignored_guard::RULE,
     ignored_remap::RULE,
     misspelt_entry::RULE,
     misspelt_node::RULE,
