@@ -303,3 +303,29 @@ fn a_guard_without_its_underscore_on_a_call_is_found_unless_the_subtree_reads_it
     assert_each("ignored-guard", Some(Severity::Warning), &[&calling("<Go/>")]);
     assert_each("ignored-guard", None, &[&calling(r#"<Go _skipIf="skipIf"/>"#)]);
 }
+
+#[test]
+fn a_catch_that_a_halt_would_cut_short_is_found() {
+    let (warning, hint) = (Some(Severity::Warning), Some(Severity::Hint));
+    for (flag, catch, expected) in [
+        ("true", r#"<Sequence><Sleep msec="100"/><Lock/></Sequence>"#, warning),
+        ("true", r#"<Sequence><Lower/><Delay delay_msec="100"><Lock/></Delay></Sequence>"#, warning),
+        ("true", r#"<Repeat num_cycles="2"><Script code="n := 1"/></Repeat>"#, warning),
+        ("true", r#"<ForceFailure><Sequence><Sleep msec="100"/><Lock/></Sequence></ForceFailure>"#, warning),
+        ("true", "<Sequence><Lower/><Lock/></Sequence>", hint),
+        ("{careful}", r#"<Sequence><Sleep msec="100"/><Lock/></Sequence>"#, hint),
+        ("true", "<Lock/>", None),
+        ("true", r#"<Sequence><Script code="n := 1"/><Lock/></Sequence>"#, None),
+        ("true", "<Parallel><Lower/><Lock/></Parallel>", None),
+        ("false", r#"<Sequence><Sleep msec="100"/><Lock/></Sequence>"#, None),
+        ("", r#"<Sequence><Sleep msec="100"/><Lock/></Sequence>"#, None),
+    ] {
+        let xml = format!(r#"<TryCatch catch_on_halt="{flag}"><Work/>{catch}</TryCatch>"#);
+        assert_each("cut-cleanup", expected, &[&xml]);
+    }
+    assert_each(
+        "cut-cleanup",
+        None,
+        &[r#"<TryCatch catch_on_halt="true"><Condition ID="Ok"/><Sleep msec="100"/></TryCatch>"#],
+    );
+}

@@ -7,7 +7,7 @@ use tickwood::script::Expr;
 use super::names::sounds_like_a_question;
 use super::tags::{
     can_be_skipped_by_guard, count, inverts, is_chain, is_sequence, keeps_place_after_failure, repetition,
-    yields_between_children,
+    starts_children_together, yields_between_children,
 };
 
 #[derive(Clone, Copy, Default)]
@@ -19,6 +19,8 @@ pub(super) struct Facts {
     pub(super) can_run: bool,
     /// Whether it can answer RUNNING only to ask for another pass of the same tick.
     pub(super) can_yield: bool,
+    /// Whether some step of it begins only after another that can take time.
+    pub(super) has_later_step: bool,
     /// Whether it can succeed without having answered RUNNING first.
     pub(super) can_succeed_at_once: bool,
     /// Whether it can fail without having answered RUNNING first.
@@ -128,6 +130,9 @@ fn of_parent(node: NodeRef<'_>, children: &[Facts]) -> Facts {
         can_skip: any(|child| child.can_skip),
         can_run: any(|child| child.can_run),
         can_yield: any(|child| child.can_yield),
+        has_later_step: any(|child| child.has_later_step)
+            || !starts_children_together(node)
+                && children[..children.len() - 1].iter().any(|child| child.can_run),
         can_succeed_at_once: true,
         can_fail_at_once: true,
         is_question: !any(|child| !child.is_question),
@@ -176,7 +181,7 @@ fn of_parent(node: NodeRef<'_>, children: &[Facts]) -> Facts {
             is_question: false,
             ..child
         },
-        "Delay" => Facts { can_run: true, is_question: false, ..child },
+        "Delay" => Facts { can_run: true, has_later_step: true, is_question: false, ..child },
         tag if tag == "Precondition" || tag.starts_with("BlackboardCheck") => Facts {
             can_skip: open.can_skip
                 || !matches!(refusal, Ok(Answer::Success | Answer::Failure | Answer::Running)),
@@ -216,13 +221,21 @@ fn of_chain(node: NodeRef<'_>, children: &[Facts], open: Facts) -> Facts {
 fn of_repetition(times: Option<i64>, again_after: Answer, child: Facts, open: Facts) -> Facts {
     let is_retry = again_after == Answer::Failure;
     let child = child.inverted_if(is_retry);
+    let has_later_step = child.has_later_step || child.can_run;
     let can_yield = child.can_yield || child.can_succeed_at_once;
     let repeat = match times {
-        Some(-1) => Facts { can_succeed: false, can_run: true, can_yield, is_question: false, ..child },
+        Some(-1) => Facts {
+            can_succeed: false,
+            can_run: true,
+            can_yield,
+            has_later_step,
+            is_question: false,
+            ..child
+        },
         Some(1) => child,
-        Some(2..) => Facts { can_succeed_at_once: false, can_yield, ..child },
+        Some(2..) => Facts { can_succeed_at_once: false, can_yield, has_later_step, ..child },
         Some(_) => open,
-        None => Facts { can_yield, ..open },
+        None => Facts { can_yield, has_later_step, ..open },
     };
     repeat.inverted_if(is_retry)
 }

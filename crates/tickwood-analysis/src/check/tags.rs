@@ -144,3 +144,13 @@ pub(super) fn has_untyped_ports(node: NodeRef<'_>) -> bool {
     is(node, &["SetBlackboard", "UnsetBlackboard", "WasEntryUpdated", "SkipUnlessUpdated", "WaitValueUpdate"])
         || node.built_in().is_some_and(|tag| tag.starts_with("Switch"))
 }
+
+/// The port that says whether a halt gives its last child a single tick.
+pub(super) fn catch_on_halt_port(node: NodeRef<'_>) -> Option<&'static str> {
+    is(node, &["TryCatch"]).then_some("catch_on_halt")
+}
+
+/// Whether it starts its later children without waiting for the earlier ones.
+pub(super) fn starts_children_together(node: NodeRef<'_>) -> bool {
+    is(node, &["Parallel", "ParallelAll", "NonblockingSequence"])
+}

@@ -1,6 +1,7 @@
 //! One file a rule, with its check and the text that users read.
 
 mod continued_line;
+mod cut_cleanup;
 mod endless_loop;
 mod idle_postcondition;
 mod ignored_guard;
@@ -23,6 +24,7 @@ mod zero_max_failures;
 /// Every rule, in the order of their names.
 pub const RULES: &[super::Rule] = &[
     continued_line::RULE,
+    cut_cleanup::RULE,
     endless_loop::RULE,
     idle_postcondition::RULE,
     ignored_guard::RULE,
