@@ -329,3 +329,29 @@ fn a_catch_that_a_halt_would_cut_short_is_found() {
         &[r#"<TryCatch catch_on_halt="true"><Condition ID="Ok"/><Sleep msec="100"/></TryCatch>"#],
     );
 }
+
+#[test]
+fn the_rules_know_only_if_and_on_start() {
+    for xml in [
+        r#"<ReactiveFallback><AlwaysSuccess _onlyIf="a"/><Action ID="Go"/></ReactiveFallback>"#,
+        r#"<ReactiveSequence><Action ID="Charge" _onlyIf="low"/><Action ID="Go"/></ReactiveSequence>"#,
+        r#"<Action ID="Go" _onStart="tries := 0" _onFailure="tries += 1"/>"#,
+    ] {
+        assert_eq!(findings(xml), [], "{xml}");
+    }
+    let (warning, hint) = (Severity::Warning, Severity::Hint);
+    for (xml, expected) in [
+        (r#"<Go _onStart="busy == true"/>"#, ("idle-postcondition", warning)),
+        (
+            r#"<Sequence><Go _onStart="target := 1"/><Go _onlyIf="traget"/></Sequence>"#,
+            ("misspelt-entry", warning),
+        ),
+        (r#"<Fallback><Dock _onlyIf="low"/><Patrol/></Fallback>"#, ("stale-guard", hint)),
+        (
+            r#"<Repeat num_cycles="-1"><ScriptCondition code="9 > n" _onStart="n += 1"/></Repeat>"#,
+            ("endless-loop", hint),
+        ),
+    ] {
+        assert_eq!(findings(xml), [expected], "{xml}");
+    }
+}

@@ -18,12 +18,12 @@ pub(super) fn has_precondition(node: NodeRef<'_>) -> bool {
 }
 
 pub(super) fn can_be_skipped_by_guard(node: NodeRef<'_>) -> bool {
-    ["_skipIf", "_while"].iter().any(|guard| node.attribute(guard).is_some())
+    ["_skipIf", "_onlyIf", "_while"].iter().any(|guard| node.attribute(guard).is_some())
 }
 
 /// Whether nothing uses the value of the script in that attribute.
 pub(super) fn is_run_for_effect(node: NodeRef<'_>, attribute: &str) -> bool {
-    matches!(attribute, "_onSuccess" | "_onFailure" | "_onHalted" | "_post")
+    matches!(attribute, "_onStart" | "_onSuccess" | "_onFailure" | "_onHalted" | "_post")
         || attribute == "code" && is_script(node)
 }
 

@@ -1,4 +1,4 @@
-use crate::check::tags::{count, is_script, repetition};
+use crate::check::tags::{count, is_run_for_effect, repetition};
 use crate::check::{Lint, Rule, name, warning_if};
 
 pub(super) const RULE: Rule = Rule {
@@ -23,7 +23,11 @@ fn check(lint: &mut Lint<'_>) {
         let facts = lint.facts(child);
         let can_go_round = facts.can_answer(again_after);
         // A script in the loop can count, and so end it.
-        let can_end_itself = child.branch().any(is_script) && facts.can_succeed && facts.can_fail;
+        let can_end_itself = child
+            .branch()
+            .any(|node| node.scripts().any(|(attribute, _)| is_run_for_effect(node, attribute)))
+            && facts.can_succeed
+            && facts.can_fail;
         if count(node, port) == Some(-1) && can_go_round && !facts.can_run {
             let message = format!("this loop spins within one tick, since {} never takes time", name(child));
             let help = "add a `Sleep`, or use `KeepRunningUntilFailure`, which goes round once a tick";

@@ -6,7 +6,7 @@ use crate::check::{Lint, Rule};
 
 pub(super) const RULE: Rule = Rule {
     name: "idle-postcondition",
-    explanation: r#"A postcondition or a Script compares where it meant to assign.
+    explanation: r#"A postcondition, an _onStart or a Script compares where it meant to assign.
 
 Nothing uses the value of such a statement, so it has no effect.
 

@@ -25,7 +25,7 @@ Better:
 const SPELLINGS: &[(&str, &[&str])] = &[
     ("_failureIf", &["failif", "failsif", "failedif", "failwhen", "failurewhen", "abortif", "errorif"]),
     ("_successIf", &["succeedif", "succeedsif", "succeedwhen", "successwhen", "passif", "doneif"]),
-    ("_skipIf", &["skip", "skipwhen", "skippedif", "unless", "ifnot", "ignoreif", "disableif", "disabled"]),
+    ("_skipIf", &["skip", "skipwhen", "skippedif", "unless", "ifnot", "ignoreif", "disableif"]),
     ("_onlyIf", &["if", "when", "onlywhen", "runif", "doif", "startif", "enableif", "guard", "precondition"]),
     ("_while", &["onlywhile", "runwhile", "dowhile", "aslongas"]),
     ("_onStart", &["onenter", "onentry", "onbegin", "oninit", "onrun", "pre"]),
