@@ -40,7 +40,8 @@ fn check(lint: &mut Lint<'_>) {
     let used_in_calls: HashSet<_> =
         entries.filter_map(|entry| Some((entry.scope()?.id(), entry.key()))).collect();
     for node in lint.outline.nodes() {
-        for (attribute, value) in node.attributes().filter(|(_, value)| !value.trim().is_empty()) {
+        // A report searches the attributes, so a limit keeps this linear.
+        for (attribute, value) in node.attributes().take(200).filter(|(_, value)| !value.trim().is_empty()) {
             // Any other node refuses a port that it lacks when the tree is loaded.
             let takes_any_port = node.origin() == Origin::Unknown || is_call(node);
             let is_used_by_subtree = || {
