@@ -93,3 +93,19 @@ fn two_outputs_cannot_share_a_file() {
     let ran = folder.run("run main.xml --record both --save ./both");
     assert!(ran.err.contains("two outputs") && !folder.path("both").exists(), "{}", ran.err);
 }
+
+#[test]
+fn the_library_saves_over_nothing_but_a_snapshot_of_the_same_tree() {
+    let folder = folder().with("notes.part", "keep this").with("crashed.part", "TICKWOOD-ST");
+    let instance = tickwood::Registry::<()>::new().parse("<AlwaysSuccess/>").unwrap().instance();
+    for (name, kept) in
+        [("other.snapshot", "other.snapshot"), ("main.xml", "main.xml"), ("notes", "notes.part")]
+    {
+        let before = fs::read(folder.path(kept)).unwrap();
+        assert!(instance.save(folder.path(name)).unwrap_err().to_string().contains("is not a snapshot"));
+        assert_eq!(fs::read(folder.path(kept)).unwrap(), before);
+    }
+    for _ in 0..2 {
+        instance.save(folder.path("crashed")).unwrap();
+    }
+}

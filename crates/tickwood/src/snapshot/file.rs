@@ -3,11 +3,14 @@
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::codec::{decode, encode};
 use super::{Snapshot, SnapshotError};
+use crate::Registry;
+use crate::outline::Outline;
 
 const MAGIC: &[u8; 16] = b"TICKWOOD-STATE\r\n";
 const VERSION: u32 = 1;
@@ -56,12 +59,43 @@ impl Snapshot {
 
     /// Writes the snapshot to a file, and returns once that is on the disk.
     ///
-    /// Whatever happens, the file is either the old snapshot or the new one. A file that is no snapshot is
-    /// not replaced.
+    /// Whatever happens, the file is either the old snapshot or the new one. A file that is no snapshot, or
+    /// is one of another tree, is not replaced.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SnapshotError> {
         let path = path.as_ref();
-        replace(path, &self.to_bytes())
+        self.check_may_replace(path)
+            .and_then(|()| replace(path, &self.to_bytes()))
             .map_err(|error| SnapshotError(format!("cannot save {}: {error}", path.display())))
+    }
+
+    fn check_may_replace(&self, path: &Path) -> io::Result<()> {
+        let refuse = |what| Err(io::Error::other(format!("it is there already, and is {what}")));
+        if !path.exists() {
+            return Ok(());
+        }
+        if !path.is_file() {
+            return refuse("not a snapshot");
+        }
+        let start = read_start(path)?;
+        if start.is_empty() {
+            return Ok(());
+        }
+        if !start.starts_with(MAGIC) {
+            return refuse("not a snapshot");
+        }
+        // A checkpoint replaces its own file again and again. The fingerprint is the first field, so that case needs
+        // no more of the file.
+        let fingerprint = encode(&self.state.fingerprint).map_err(io::Error::other)?;
+        if start.windows(fingerprint.len()).any(|bytes| bytes == fingerprint) {
+            return Ok(());
+        }
+        // An earlier release may have given this same tree another fingerprint.
+        let outline = self.source().and_then(|source| source.outline(Registry::<()>::new()).ok());
+        let is_same_tree = |(old, outline): (Self, Arc<Outline>)| old.check_tree(&outline).is_ok();
+        if Self::open(path).ok().zip(outline).is_some_and(is_same_tree) {
+            return Ok(());
+        }
+        refuse("not a snapshot of this tree; give another name, or delete it")
     }
 }
 
@@ -82,21 +116,35 @@ fn body_length(bytes: &[u8]) -> Result<u64, SnapshotError> {
     }
 }
 
+/// Enough of a file for a snapshot's header and fingerprint.
+fn read_start(path: &Path) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    File::open(path)?.take(HEADER as u64 + 48).read_to_end(&mut start)?;
+    Ok(start)
+}
+
+/// A crash leaves the start of a snapshot, or zeros where the disk had not got it yet. Anything else is the user's.
+fn remove_old_draft(draft: &Path) -> io::Result<()> {
+    if draft.is_file() {
+        let start = read_start(draft)?;
+        if !start.iter().zip(MAGIC).all(|(byte, magic)| byte == magic || *byte == 0) {
+            return Err(io::Error::other(format!(
+                "{} is in the way, and is not a snapshot",
+                draft.display()
+            )));
+        }
+    }
+    _ = fs::remove_file(draft);
+    Ok(())
+}
+
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // A link keeps pointing where it did.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let old = fs::metadata(&path).ok();
-    if let Some(old) = &old {
-        let mut start = Vec::new();
-        if !old.is_file()
-            || File::open(&path)?.take(MAGIC.len() as u64).read_to_end(&mut start)? > 0 && start != MAGIC
-        {
-            return Err(io::Error::other("it is there already, and is not a snapshot"));
-        }
-    }
     // One fixed name, so that crashes do not leave more and more of them.
     let draft = path.with_added_extension("part");
-    _ = fs::remove_file(&draft);
+    remove_old_draft(&draft)?;
     let written = File::create_new(&draft).and_then(|mut file| {
         old.map_or(Ok(()), |old| file.set_permissions(old.permissions()))?;
         file.write_all(bytes)?;
