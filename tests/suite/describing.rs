@@ -4,6 +4,7 @@ use std::fs;
 
 use proptest::prelude::*;
 use tickwood::builder::{always_failure, always_success, fallback, script, sticky_sequence};
+use tickwood::outline::Origin;
 use tickwood::{Answer, Project, Registry};
 
 use crate::random_trees::{registry, tree};
@@ -84,4 +85,91 @@ fn a_project_follows_its_includes_and_ignores_trees_that_are_not_used() {
     write("parts/door.xml", r#"<include path="main.xml"/>"#);
     let cycle = Project::open(folder.path().join("all.btproj")).err().unwrap();
     assert!(cycle.to_string().contains("includes itself"));
+}
+
+fn outline_of(xml: &str) -> std::sync::Arc<tickwood::outline::Outline> {
+    Registry::<()>::new().outline(&crate::project(xml), None).unwrap()
+}
+
+#[test]
+fn what_behaviortree_cpp_does_not_mind_loads() {
+    for ending in [
+        r#"</Sequence></BehaviorTree></root><BehaviorTree ID="Draft"><Old/></BehaviorTree> </root> <unfinished"#,
+        "</Sequence name=\"a > b\"></BehaviorTree\nID='M' ></root>",
+        r#"</Sequence></BehaviorTree><TreeNodeModel><Action ID="Go"/></TreeNodeModel></root>"#,
+    ] {
+        let outline =
+            outline_of(&format!(r#"<root BTCPP_format="4"><BehaviorTree ID="M"><Sequence><Go/>{ending}"#));
+        assert_eq!(outline.to_string(), "Sequence\n└─ Go\n");
+        assert_eq!(outline.find("Go").unwrap().model().is_some(), ending.contains("Model"));
+    }
+}
+
+#[test]
+fn a_file_is_read_in_the_encoding_that_it_declares() {
+    let folder = tempfile::tempdir().unwrap();
+    let load = |encoding: &str, name: &[u8]| {
+        let start = format!("\n<?xml version='1.0' encoding='{encoding}'?><AlwaysSuccess name='");
+        fs::write(folder.path().join("tree.xml"), [start.as_bytes(), name, b"'/>"].concat()).unwrap();
+        let tree = Registry::<()>::new().load(folder.path().join("tree.xml"));
+        tree.map(|tree| tree.outline().root().name().to_owned()).map_err(|error| error.to_string())
+    };
+    assert_eq!(load("ISO-8859-1", b"K\xfcche").unwrap(), "Küche");
+    assert_eq!(load("gbk", b"\xd2\xbb\xc2\xa5").unwrap(), "一楼");
+    assert_eq!(load("Shift_JIS", b"\x95\x5c").unwrap(), "表");
+    assert_eq!(load("utf-16", "Küche".as_bytes()).unwrap(), "Küche");
+    assert_eq!(load("ANSI", b"plain").unwrap(), "plain");
+    assert!(load("ANSI", b"K\xfcche").unwrap_err().contains("`ANSI`, is not known"));
+    assert!(load("UTF-8", b"K\xfcche").unwrap_err().contains("not UTF-8"));
+}
+
+#[test]
+fn a_node_that_a_model_declares_and_the_built_in_one_cannot_be_is_the_projects_own() {
+    let file = |body: &str| {
+        format!(
+            r#"<root BTCPP_format="4" main_tree_to_execute="M">
+              <BehaviorTree ID="M"><Sequence>{body}</Sequence></BehaviorTree>
+              <BehaviorTree ID="Nap"><Sleep seconds="2"/></BehaviorTree>
+              <TreeNodesModel>
+                <Action ID="Sleep"><input_port name="seconds"/></Action>
+                <Decorator ID="RateController"><input_port name="hz"/><input_port name="period"/></Decorator>
+                <Control ID="Parallel"><input_port name="success_threshold"/></Control>
+                <Decorator ID="TryCatch"/>
+              </TreeNodesModel>
+            </root>"#
+        )
+    };
+    for (body, origin) in [
+        (r#"<Sleep seconds="2"/>"#, Origin::Unknown),
+        ("<Sleep/><Nap/>", Origin::Unknown),
+        (r#"<Sleep msec="2" seconds=""/>"#, Origin::BuiltIn),
+        (r#"<RateController period="2"><Go/></RateController>"#, Origin::Unknown),
+        (r#"<RateController hz="2"><Go/></RateController>"#, Origin::BuiltIn),
+        (r#"<Parallel success_threshold="1"><Go/></Parallel>"#, Origin::BuiltIn),
+        ("<TryCatch><Go/></TryCatch>", Origin::Unknown),
+    ] {
+        assert_eq!(outline_of(&file(body)).numbered(2).unwrap().origin(), origin, "{body}");
+    }
+    let refuse = |body| Registry::<()>::new().parse(&file(body)).unwrap_err().to_string();
+    assert!(refuse("<Nap/>").contains("`Sleep` is the project's own node"));
+    assert!(refuse(r#"<Sleep msec="1" secs="2"/>"#).contains("no port `secs`"));
+}
+
+#[test]
+fn a_folder_can_be_included() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in [
+        ("deep/move.xml", r#"<root><BehaviorTree ID="Move"><AlwaysFailure/></BehaviorTree></root>"#),
+        (".old/move.xml", r#"<root><BehaviorTree ID="Move"><AlwaysSuccess/></BehaviorTree></root>"#),
+        ("ros/package.xml", "<package>"),
+    ] {
+        let path = folder.path().join(name);
+        fs::create_dir(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    let (mut project, nodes) = (crate::project(r#"<SubTree ID="Move"/>"#), Registry::new());
+    assert!(nodes.compile(&project).unwrap_err().to_string().contains("`--with`"));
+    let tree = nodes.compile(project.include(folder.path()).unwrap()).unwrap();
+    assert_eq!(tree.instance().tick(&mut (), ms(0)).unwrap(), Answer::Failure);
+    assert!(project.include(folder.path().join("ros")).err().unwrap().to_string().contains("holds no tree"));
 }

@@ -54,6 +54,9 @@ fn each_kind_of_fault_is_named() {
     for (xml, message) in [
         ("", "empty"),
         ("<Sequence><AlwaysSuccess/>", "never closed"),
+        ("<Sequence></Fallback a='b'>", "closes `Fallback`, but `Sequence` from line 1 is still open"),
+        ("<AlwaysSuccess/></Sequence>", "which is not open"),
+        ("<AlwaysSuccess/><AlwaysSuccess/>", "only one outermost element"),
         ("<Sequence/>", "child"),
         (r#"<Sleep msec="1" msec="2"/>"#, "twice"),
         (r#"<Script code="a := (1"/>"#, "`)`"),

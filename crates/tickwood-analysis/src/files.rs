@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use walkdir::WalkDir;
+use tickwood::Project;
 
 use crate::Error;
 
@@ -20,25 +20,12 @@ pub(crate) fn find(
             found.push((path.clone(), true));
             continue;
         }
-        let (before, walk) = (found.len(), WalkDir::new(path).sort_by_file_name().into_iter());
-        for entry in walk
-            .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.'))
-        {
-            let path = entry.map_err(|error| Error::Input(error.to_string()))?.into_path();
-            let has_extension = path
-                .extension()
-                .is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted)));
-            // One that cannot be read is kept, so that its error is reported.
-            if has_extension
-                && path.is_file()
-                && tickwood::read_text(&path).map_or(true, |(text, _)| is_wanted(&text))
-            {
-                found.push((path, false));
-            }
-        }
-        if found.len() == before {
+        let files = Project::find_files(path, extensions, &is_wanted)
+            .map_err(|error| Error::Input(format!("cannot search the folder {}: {error}", path.display())))?;
+        if files.is_empty() {
             return Err(Error::Input(format!("there is no {what} in the folder {}", path.display())));
         }
+        found.extend(files.into_iter().map(|file| (file, false)));
     }
     Ok(found)
 }

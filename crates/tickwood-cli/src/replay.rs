@@ -28,8 +28,8 @@ pub(crate) struct Replay {
     /// The tree of that file to use, if not its main one
     #[arg(long, value_name = "ID", requires = "against")]
     tree: Option<String>,
-    /// Another file whose trees it calls
-    #[arg(long, value_name = "FILE", requires = "against")]
+    /// Another file whose trees it calls, or a folder of them
+    #[arg(long, value_name = "PATH", requires = "against")]
     with: Vec<PathBuf>,
     #[command(flatten)]
     reading: Reading,

@@ -16,8 +16,8 @@ pub(crate) struct Source {
     /// The tree to use, if not the file's main one
     #[arg(long, value_name = "ID")]
     pub(crate) tree: Option<String>,
-    /// Another file whose trees it calls
-    #[arg(long, value_name = "FILE")]
+    /// Another file whose trees it calls, or a folder of them
+    #[arg(long, value_name = "PATH")]
     pub(crate) with: Vec<PathBuf>,
     #[command(flatten)]
     pub(crate) reading: Reading,

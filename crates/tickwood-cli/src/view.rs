@@ -28,8 +28,8 @@ pub(crate) struct View {
     /// The tree to use, if not the file's main one
     #[arg(long, value_name = "ID")]
     tree: Option<String>,
-    /// Another file whose trees it calls
-    #[arg(long, value_name = "FILE")]
+    /// Another file whose trees it calls, or a folder of them
+    #[arg(long, value_name = "PATH")]
     with: Vec<PathBuf>,
     #[command(flatten)]
     reading: Reading,
@@ -96,7 +96,9 @@ impl View {
             }
             return Ok(if is("mcap") { Viewer::recording(file) } else { Viewer::btlog(file) }?);
         }
-        let files = [&file].into_iter().chain(&self.scripting.scenario).chain(&self.reading.models).cloned();
+        let files = [&file].into_iter().chain(&self.scripting.scenario).chain(&self.reading.models);
+        // A folder changes when a file is added to it.
+        let files = files.chain(&self.with).cloned();
         Ok(Viewer::playground(files.collect(), self.tree, move || {
             Ok((self.reading.open(&file, &self.with)?, self.scripting.scenario(None)?))
         })?)

@@ -54,7 +54,7 @@ pub struct Scenario {
     /// For a test, the tree in that file, if not the main one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tree_id: Option<String>,
-    /// For a test, other files whose trees it calls.
+    /// For a test, other files whose trees it calls, or folders of them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub with: Vec<PathBuf>,
     /// For a test, files of models.

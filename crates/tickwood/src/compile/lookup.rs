@@ -16,6 +16,8 @@ pub(super) enum Meaning {
 pub(super) struct Lookup<'p> {
     pub(super) project: &'p Project,
     pub(super) names: &'p HashMap<String, usize>,
+    /// The names of built-in nodes that stand for the project's own here.
+    pub(super) own_types: hashbrown::HashSet<&'p str>,
 }
 
 impl<'p> Lookup<'p> {
@@ -23,7 +25,11 @@ impl<'p> Lookup<'p> {
         let name = element.type_name().0;
         let is_call = matches!(element.tag(), "SubTree" | "SubTreePlus");
         if !is_call && let Some(&definition) = self.names.get(name) {
-            return Meaning::Defined(definition);
+            return if self.own_types.contains(name) {
+                Meaning::Unknown
+            } else {
+                Meaning::Defined(definition)
+            };
         }
         match self.project.definitions(name).first() {
             Some(&tree) => Meaning::Call(tree),

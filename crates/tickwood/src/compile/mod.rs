@@ -7,6 +7,7 @@ mod linker;
 mod lookup;
 mod measure;
 mod node;
+mod own_types;
 mod subtree;
 
 use attributes::Ambiguities;
@@ -35,8 +36,9 @@ pub(crate) fn compile<C: 'static>(
     tree: Option<&str>,
     unknown_nodes: UnknownNodes,
 ) -> Result<Program<C>, LoadError> {
-    let lookup = Lookup { project, names: &registry.names };
+    let mut lookup = Lookup { project, names: &registry.names, own_types: hashbrown::HashSet::new() };
     let main = project.main_tree(tree)?;
+    lookup.own_types = own_types::find(registry, &lookup, main);
     let count = measure::measure(&lookup, main)?.nodes;
     let mut compiler = Compiler {
         registry,

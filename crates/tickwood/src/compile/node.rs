@@ -11,6 +11,8 @@ use crate::registry::Make;
 use crate::suggest::quote;
 use crate::{Diagnostic, nodes};
 
+const REGISTER_IT: &str = "register it before the tree is loaded";
+
 impl<'p, C: 'static> Compiler<'p, C> {
     /// The index of the node's type, and its logic unless an error was reported.
     pub(super) fn logic(
@@ -43,7 +45,11 @@ impl<'p, C: 'static> Compiler<'p, C> {
             }
             Meaning::MissingTree => {
                 let message = format!("there is no tree with the ID {}", quote(name));
-                self.report(element, |problem| problem(message).suggesting(name, project.tree_ids()));
+                self.report(element, |problem| {
+                    problem(message)
+                        .suggesting(name, project.tree_ids())
+                        .with_help("if another file has it, add an `<include>`, or give its file or folder with `--with`")
+                });
                 (0, None)
             }
             Meaning::Unknown => self.unknown(document, site),
@@ -127,8 +133,13 @@ impl<'p, C: 'static> Compiler<'p, C> {
             },
             _ => {}
         }
-        let project = self.lookup.project;
+        let (project, is_own_type) = (self.lookup.project, self.lookup.own_types.contains(name));
         self.report(element, |problem| {
+            if is_own_type {
+                let message =
+                    format!("by its model, {} is the project's own node, not the built-in one", quote(name));
+                return problem(message).with_help(advice.as_deref().unwrap_or(REGISTER_IT));
+            }
             let known =
                 registry.names.keys().map(String::as_str).chain(project.tree_ids()).chain(["SubTree"]);
             let meant = match name {
@@ -140,9 +151,7 @@ impl<'p, C: 'static> Compiler<'p, C> {
             let problem = problem(format!("the node {} is not known", quote(name))).suggesting(meant, known);
             match advice {
                 Some(advice) => problem.with_help(advice),
-                None if problem.help().is_empty() => {
-                    problem.with_help("register it before the tree is loaded")
-                }
+                None if problem.help().is_empty() => problem.with_help(REGISTER_IT),
                 None => problem,
             }
         });

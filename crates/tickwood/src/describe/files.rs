@@ -1,9 +1,10 @@
 //! Brings XML into a project, with its includes.
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 
+use super::disk::{read_text, too_large};
+use super::model::is_model_list;
 use super::{Document, Element, Format, Project, xml};
 use crate::diagnostic::Problems;
 use crate::suggest::quote;
@@ -26,10 +27,18 @@ impl Project {
     }
 
     /// Adds a file as an `<include>` would: its trees can be called, and none of them is the main one.
+    ///
+    /// For a folder, it adds every `.xml` file that holds a `<BehaviorTree>`, at any depth.
     pub fn include(&mut self, path: impl AsRef<Path>) -> Result<&mut Self, LoadError> {
         let (path, format) = (path.as_ref(), self.unmarked_format);
+        let files = if path.is_dir() { trees_in(path)? } else { vec![path.to_owned()] };
         self.load(|loader| {
-            loader.file(path, format).err().and_then(|error| loader.give_up(unreadable(path, &error)))
+            for file in &files {
+                if let Err(error) = loader.file(file, format) {
+                    loader.give_up(unreadable(file, &error));
+                }
+            }
+            None
         })
     }
 
@@ -47,8 +56,7 @@ impl Project {
         let (path, name) = (path.as_ref(), path.as_ref().to_string_lossy());
         let (text, _) = read_text(path).map_err(|error| unreadable(path, &error))?;
         let document = xml::parse(&name, text)?;
-        let models: Vec<_> =
-            document.elements().filter(|element| element.tag() == "TreeNodesModel").collect();
+        let models: Vec<_> = document.elements().filter(|element| is_model_list(element.tag())).collect();
         if models.is_empty() {
             return Err(Diagnostic::in_file(&name, "there is no `<TreeNodesModel>` here").into());
         }
@@ -166,6 +174,15 @@ impl Loader<'_> {
     }
 }
 
+fn trees_in(folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+    match Project::find_files(folder, &["xml"], &|text| text.contains("<BehaviorTree")) {
+        Ok(files) if files.is_empty() => {
+            Err(unreadable(folder, &io::Error::other("the folder holds no tree")))
+        }
+        found => found.map_err(|error| unreadable(folder, &error)),
+    }
+}
+
 fn include_path(include: Element<'_>, includer: &Path) -> Result<PathBuf, String> {
     let path = include.value("path").ok_or("`<include>` needs a `path`")?;
     let Some(package) = include.value("ros_pkg").filter(|_| Path::new(path).is_relative()) else {
@@ -177,28 +194,6 @@ fn include_path(include: Element<'_>, includer: &Path) -> Result<PathBuf, String
     share
         .map(|share| share.join(path))
         .ok_or(format!("AMENT_PREFIX_PATH has no ROS package {}", quote(package)))
-}
-
-/// Reads a file of UTF-8, or of UTF-16 with a byte order mark, up to [`limits::FILE_BYTES`].
-///
-/// The flag is set if some bytes were not text, and were replaced.
-pub fn read_text(path: &Path) -> io::Result<(String, bool)> {
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
-    if size > limits::FILE_BYTES as u64 {
-        return Err(too_large());
-    }
-    let mut bytes = Vec::with_capacity(size as usize);
-    // A device or a pipe has no size, and may have no end.
-    if file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)? > limits::FILE_BYTES {
-        return Err(too_large());
-    }
-    let (text, _, garbled) = encoding_rs::UTF_8.decode(&bytes);
-    Ok((text.into_owned(), garbled))
-}
-
-fn too_large() -> io::Error {
-    io::Error::other(format!("a file can be at most {} MiB", limits::FILE_BYTES >> 20))
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {

@@ -1,5 +1,7 @@
 //! Descriptions of trees: documents, which come from XML or from the builder, and projects of them.
 
+#[cfg(feature = "std")]
+mod disk;
 mod document;
 #[cfg(feature = "std")]
 mod files;
@@ -8,9 +10,9 @@ mod project;
 #[cfg(feature = "std")]
 mod xml;
 
-pub(crate) use document::{Attribute, Document, Element, Span, escape};
 #[cfg(feature = "std")]
-pub use files::read_text;
+pub use disk::read_text;
+pub(crate) use document::{Attribute, Document, Element, Span, escape};
 pub use model::{Model, ModelPort};
 pub(crate) use project::TreeSource;
 pub use project::{Format, Project};

@@ -4,6 +4,7 @@ use super::Element;
 use crate::outline::NodeKind;
 use crate::ports::Direction;
 use crate::prelude::*;
+use crate::suggest::distance;
 
 /// One entry of a `<TreeNodesModel>`.
 #[derive(Clone, Debug)]
@@ -58,4 +59,11 @@ fn read_port(port: Element<'_>) -> Option<ModelPort> {
     let owned = |name| port.value(name).map(str::to_owned);
     let name = owned("name").or_else(|| owned("label"))?;
     Some(ModelPort { name, direction, type_name: owned("type"), default: owned("default") })
+}
+
+/// Whether a tag is `TreeNodesModel`, or a slip such as `TreeNodeModel`, which BehaviorTree.CPP does not mind.
+pub(super) fn is_model_list(tag: &str) -> bool {
+    // Most elements of a file are ruled out without working out a distance.
+    tag.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("tree"))
+        && distance(tag, "TreeNodesModel") <= 1
 }

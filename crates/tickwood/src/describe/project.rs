@@ -1,5 +1,6 @@
 //! The trees and models of any number of documents, not yet compiled.
 
+use super::model::is_model_list;
 use super::{Document, Element, Model, Span};
 use crate::builder::Node;
 use crate::diagnostic::Problems;
@@ -133,7 +134,7 @@ impl Project {
         let top = document.element(0);
         match top.tag() {
             "root" => top.children().for_each(|part| self.add_part(index, part, problems)),
-            "BehaviorTree" | "TreeNodesModel" => self.add_part(index, top, problems),
+            tag if tag == "BehaviorTree" || is_model_list(tag) => self.add_part(index, top, problems),
             _ => self.add_source(TreeSource {
                 id: String::new(),
                 document: index,
@@ -156,13 +157,13 @@ impl Project {
     }
 
     fn add_part(&mut self, document: usize, part: Element<'_>, problems: &mut Problems) {
-        const PARTS: [&str; 3] = ["BehaviorTree", "TreeNodesModel", "include"];
+        const PARTS: [&str; 2] = ["BehaviorTree", "include"];
         match part.tag() {
             "BehaviorTree" => {
                 let id = part.value("ID").unwrap_or_default().to_owned();
                 self.add_source(TreeSource { id, document, element: Some(part.index), is_included: true });
             }
-            "TreeNodesModel" => self.add_model(part),
+            tag if is_model_list(tag) => self.add_model(part),
             tag if tag != "include" && PARTS.iter().any(|known| distance(tag, known) <= 1) => {
                 problems.report(part.document, part.span(), |here| {
                     here.error(format!("`<root>` cannot hold {}", quote(tag))).suggesting(tag, PARTS)

@@ -1,7 +1,6 @@
 //! Reads XML as people write it into a [`Document`].
 
 use quick_xml::Reader;
-use quick_xml::errors::{Error, IllFormedError};
 use quick_xml::events::attributes::AttrError;
 use quick_xml::events::{BytesStart, Event};
 
@@ -31,25 +30,31 @@ fn read_elements(whole: &str, document: &mut Document) -> Result<(), Malformed> 
     // The reader would skip a byte order mark without counting it.
     let text = whole.trim_start_matches('\u{feff}');
     let mut reader = Reader::from_str(text);
-    reader.config_mut().allow_dangling_amp = true;
+    // The reader would take attributes on an end tag for a part of its name, so the names are compared here.
+    let config = reader.config_mut();
+    (config.allow_dangling_amp, config.check_end_names, config.allow_unmatched_ends) = (true, false, true);
     let mut open: Vec<(u32, Span)> = Vec::new();
     let mut has_root = false;
     loop {
         let (tag, is_open) = match reader.read_event() {
             Ok(Event::Start(tag)) => (tag, true),
             Ok(Event::Empty(tag)) => (tag, false),
-            Ok(Event::End(_)) => {
-                open.pop().into_iter().for_each(|(index, _)| document.close(index));
+            Ok(Event::End(tag)) => {
+                let name = tag.name().into_inner().split(char::is_whitespace).next().unwrap_or_default();
+                document.close(matching_start(whole, span_of(whole, name), open.pop())?);
+                // BehaviorTree.CPP looks at nothing after this, and people park drafts there.
+                if open.is_empty() && name == "root" {
+                    break;
+                }
                 continue;
             }
             Ok(Event::Eof) => break,
             Ok(_) => continue,
             Err(error) => {
                 let at = whole.len() - text.len() + reader.error_position() as usize;
-                return Err(Malformed {
-                    message: explain(&error, whole, open.last()),
-                    span: character_at(whole, at),
-                });
+                let message =
+                    format!("this is not XML: {}", error.to_string().chars().take(200).collect::<String>());
+                return Err(Malformed { message, span: character_at(whole, at) });
             }
         };
         let span = span_of(whole, tag.name().into_inner());
@@ -107,16 +112,28 @@ fn read_attributes(text: &str, tag: &BytesStart<'_>, document: &mut Document) ->
     Ok(())
 }
 
-fn explain(error: &Error, text: &str, innermost: Option<&(u32, Span)>) -> String {
-    match (error, innermost) {
-        (Error::IllFormed(IllFormedError::MismatchedEndTag { expected, found }), Some((_, span))) => {
-            let line = text[..span.start as usize].matches('\n').count() + 1;
+/// The index of the element that an end tag closes, which must be the innermost open one.
+fn matching_start(text: &str, end: Span, innermost: Option<(u32, Span)>) -> Result<u32, Malformed> {
+    let found = &text[end.range()];
+    let message = match innermost {
+        Some((index, start)) if text[start.range()] == *found => return Ok(index),
+        Some((_, start)) => {
+            let (expected, line) =
+                (&text[start.range()], text[..start.start as usize].matches('\n').count() + 1);
             format!("this closes {}, but {} from line {line} is still open", quote(found), quote(expected))
         }
-        (Error::IllFormed(IllFormedError::UnmatchedEndTag(found)), _) => {
-            format!("this closes {}, which is not open", quote(found))
-        }
-        _ => format!("this is not XML: {}", error.to_string().chars().take(200).collect::<String>()),
+        None => format!("this closes {}, which is not open", quote(found)),
+    };
+    Err(Malformed { message, span: end })
+}
+
+/// The encoding that the `<?xml ...?>` at the start of a file names.
+pub(super) fn declared_encoding(bytes: &[u8]) -> Option<String> {
+    let start = bytes.trim_ascii_start();
+    let start = String::from_utf8_lossy(&start[..start.len().min(1024)]);
+    match Reader::from_str(&start).read_event() {
+        Ok(Event::Decl(declaration)) => Some(declaration.encoding()?.ok()?.into_owned()),
+        _ => None,
     }
 }
 

@@ -95,7 +95,9 @@ impl Source {
             if node.origin() == Origin::Registered {
                 source.registered.insert(node_type.name.clone(), TypeRecord::of_type(node_type));
             }
-            if node.kind() != NodeKind::SubTree && written != node_type.name {
+            // A built-in node may stand in for the project's own of the same name.
+            let may_stand_in = node.built_in().is_some() && node.model().is_some() && !node.kind().is_leaf();
+            if node.kind() != NodeKind::SubTree && (written != node_type.name || may_stand_in) {
                 source.stand_ins.insert(written, node_type.name.clone());
             }
         }
