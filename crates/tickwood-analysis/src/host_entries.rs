@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use tickwood::outline::{EntryId, NodeKind, NodeRef, Origin, Outline};
 use tickwood::script::{Assignment, Expr, Script};
 
+use crate::selection::live_nodes;
+
 /// How far a run from left to right has come: the number of a node, and whether that node has ended.
 type Moment = (usize, bool);
 
@@ -18,7 +20,7 @@ pub(crate) fn read_before_written(
     is_output: impl Fn(NodeRef<'_>, &str) -> bool,
 ) -> Vec<EntryId> {
     let mut uses = FirstUses::default();
-    for node in outline.nodes() {
+    for node in live_nodes(outline) {
         let (start, end) = ((node.number(), false), (node.number() + node.branch().len() - 1, true));
         for (attribute, script) in node.scripts() {
             let runs_last = matches!(attribute, "_onSuccess" | "_onFailure" | "_onHalted" | "_post");

@@ -22,7 +22,9 @@ pub(crate) fn check_name_or_type(key: &str, nodes: &[NodeRef<'_>]) -> Result<(),
     let named = nodes.iter().find(|node| node.name() == key && node.type_name() != key);
     let typed = nodes.iter().find(|node| node.type_name() == key);
     match named.zip(typed) {
-        Some((named, typed)) => Err(ambiguous(key, ("the name", *named), ("the type", *typed))),
+        Some((named, typed)) => {
+            Err(ambiguous(key, ("the name of node", *named), ("the type of node", *typed)))
+        }
         None => Ok(()),
     }
 }
@@ -30,9 +32,16 @@ pub(crate) fn check_name_or_type(key: &str, nodes: &[NodeRef<'_>]) -> Result<(),
 /// Each node comes with what the word is to it.
 pub(crate) fn ambiguous(key: &str, first: (&str, NodeRef<'_>), second: (&str, NodeRef<'_>)) -> Error {
     let [first, second] = [first, second].map(|(role, node)| {
-        format!("{role} of node #{} ({}:{})", node.number(), tickwood::Printable(node.file()), node.line())
+        format!("{role} #{} ({}:{})", node.number(), tickwood::Printable(node.file()), node.line())
     });
     Error::Input(format!(
         "`{key}` is {first} and {second}; rename one, or give a `#number` from `tickwood show --numbers`"
     ))
+}
+
+/// The nodes that can be ticked, in pre-order: all but those inside a subtree call that is scripted as a whole.
+pub(crate) fn live_nodes(outline: &Outline) -> impl Iterator<Item = NodeRef<'_>> {
+    std::iter::successors(Some(outline.root()), |node| {
+        outline.numbered(node.number() + if node.is_replaced_call() { node.branch().len() } else { 1 })
+    })
 }

@@ -48,7 +48,7 @@ impl<C: 'static> Simulation<C> {
         let scenario = scenario.variant(nodes, project, tree)?;
         let first = Event { set: scenario.blackboard.clone(), ..Event::before(std::num::NonZeroU64::MIN) };
         let events = || std::iter::once(&first).chain(&scenario.events);
-        let mut project = project.clone();
+        let mut project = scenario.adapt(project);
         let keys = events().flat_map(|event| event.set.keys());
         keys.filter(|key| !key.contains('/')).for_each(|key| _ = project.declare_entry(key));
         let (tree, casting) = compile(&scenario, nodes, &project, tree)?;

@@ -102,7 +102,7 @@ pub(crate) struct Scripting {
     /// A .toml or .json file that says what the leaves answer
     #[arg(long, value_name = "FILE")]
     pub(crate) scenario: Option<PathBuf>,
-    /// Answers for a leaf, by #number, name or type: S, F or R for each call
+    /// Answers for a leaf or a whole subtree, by #number, name or type: S, F or R for each call
     #[arg(long, value_name = "LEAF=ANSWERS", value_parser = pair)]
     leaf: Vec<(String, String)>,
     /// An entry's value before the first tick
@@ -140,12 +140,18 @@ impl Scripting {
         Ok(scenario)
     }
 
-    /// Refuses a `--leaf` whose nodes all take their answers from a more exact key. In a file that is allowed, so
-    /// that an option can override it.
+    /// Refuses a `--leaf` whose nodes all take their answers from a more exact key, or lie in a scripted subtree. In a
+    /// file that is allowed, so that an option can override it.
     pub(crate) fn check_leaves_count(&self, scenario: &Scenario, tree: &Outline) -> Result<(), Error> {
         for (key, _) in &self.leaf {
             let leaves = tree.select(key).into_iter().filter(|node| node.kind().is_leaf());
-            let used: Vec<_> = leaves.filter_map(|leaf| scenario.key_for(leaf)).collect();
+            let used: Vec<_> = leaves
+                .filter_map(|leaf| {
+                    scenario.key_for(
+                        leaf.ancestors().filter(|above| above.is_replaced_call()).last().unwrap_or(leaf),
+                    )
+                })
+                .collect();
             if let Some(other) = used.first().filter(|_| !used.contains(&key.as_str())) {
                 return Err(Error::Input(format!(
                     "`--leaf {key}` has no effect, as the answers for `{other}` come first"

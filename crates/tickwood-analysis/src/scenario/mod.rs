@@ -10,6 +10,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use answers::Answers;
@@ -39,7 +40,7 @@ pub struct Scenario {
     /// Entries that hold a value before the first tick.
     #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "without_repeats")]
     pub blackboard: BTreeMap<String, Json>,
-    /// Scripts for leaves, by `#number`, else name, else type.
+    /// Scripts for leaves and whole subtree calls, by `#number`, else name, else type.
     #[serde(skip_serializing_if = "BTreeMap::is_empty", deserialize_with = "without_repeats")]
     pub leaves: BTreeMap<String, LeafScript>,
     /// For each unknown type of node with children, the known one that runs in its place.
@@ -158,7 +159,7 @@ impl Scenario {
         toml::to_string(self).map_err(|error| Error::Input(error.to_string()))
     }
 
-    /// Scripts the leaves with that `#number`, name or type; see [`Answers`].
+    /// Scripts the leaves or subtree calls with that `#number`, name or type; see [`Answers`].
     pub fn leaf(mut self, leaf: &str, answers: &str) -> Result<Self, Error> {
         let answers =
             answers.parse().map_err(|problem| Error::Input(format!("for the leaf `{leaf}`, {problem}")))?;
@@ -210,7 +211,7 @@ impl Scenario {
         let simulation = Simulation::new(self, nodes, project, tree)?;
         // A scenario for several trees has the stand-ins of them all.
         if !self.stand_ins.is_empty() && self.for_tree.is_empty() {
-            check_stand_ins(self.stand_ins.keys(), &[nodes.outline(project, tree)?])?;
+            check_stand_ins(self.stand_ins.keys(), &[self.outline(nodes, project, tree)?])?;
         }
         Ok(simulation)
     }
@@ -231,14 +232,33 @@ impl Scenario {
         // Release 0.1.0 saved stand-ins for types that the tree lacks, and such a run must still go on.
         let (mut scenario, saved) = (self.clone(), Self::from_json(snapshot.note()).unwrap_or_default());
         if !saved.stand_ins.is_empty() {
-            let outline = nodes.outline(&project, tree)?;
+            let outline = self.outline(nodes, &project, tree)?;
             let is_parent =
                 |name: &str| outline.nodes().any(|node| node.type_name() == name && !node.kind().is_leaf());
             scenario.stand_ins.retain(|name, _| is_parent(name) || !saved.stand_ins.contains_key(name));
         }
         // With another tree, that is the cause of whatever else does not fit.
-        let fits = || Ok(snapshot.check_tree(&*nodes.outline(&project, tree)?)?);
+        let fits = || Ok(snapshot.check_tree(&*self.outline(nodes, &project, tree)?)?);
         scenario.start(nodes, &project, tree).or_else(|error| fits().and(Err(error)))?.going_on_from(snapshot)
+    }
+
+    /// The tree as this scenario has it, with the subtree calls that it scripts as actions. It needs no stand-ins.
+    pub fn outline<C: 'static>(
+        &self,
+        nodes: &Registry<C>,
+        project: &Project,
+        tree: Option<&str>,
+    ) -> Result<Arc<Outline>, Error> {
+        Ok(nodes.outline(&self.adapt(project), tree)?)
+    }
+
+    /// Keys that name no subtree call change nothing.
+    pub(crate) fn adapt(&self, project: &Project) -> Project {
+        let mut project = project.clone();
+        for key in self.leaves.keys() {
+            project.replace_call(key);
+        }
+        project
     }
 
     pub(crate) fn tree_key(outline: &Outline) -> String {

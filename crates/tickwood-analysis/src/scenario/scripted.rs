@@ -11,7 +11,7 @@ use super::{LeafScript, Scenario, add_stand_ins};
 use crate::Error;
 use crate::error::hint;
 use crate::json::Json;
-use crate::selection::check_name_or_type;
+use crate::selection::{ambiguous, check_name_or_type, live_nodes};
 
 type Scripts = BTreeMap<String, Arc<LeafScript>>;
 
@@ -59,16 +59,15 @@ fn check_keys(scripts: &Scripts, outline: &Outline, replaced: &BTreeSet<&str>) -
     let is_scripted = |node: &NodeRef<'_>| {
         node.kind().is_leaf() && (node.origin() == Origin::Unknown || replaced.contains(node.type_name()))
     };
-    let leaves = || outline.nodes().filter(is_scripted);
-    let (mut by_word, mut unscripted_leaves) = (hashbrown::HashMap::<_, Vec<_>>::new(), Vec::new());
-    let (mut listed, mut ports) = (hashbrown::HashSet::new(), hashbrown::HashSet::new());
-    for leaf in leaves() {
+    let key_of = |leaf: NodeRef<'_>| key_for(scripts, leaf.number(), leaf.name(), leaf.type_name());
+    let mut by_word = hashbrown::HashMap::<_, Vec<_>>::new();
+    let mut ports = hashbrown::HashSet::new();
+    for leaf in outline.nodes().filter(is_scripted) {
         for word in [leaf.name(), leaf.type_name()] {
             by_word.entry(word).or_default().push(leaf);
         }
-        match key_for(scripts, leaf.number(), leaf.name(), leaf.type_name()) {
-            Some(key) => ports.extend(leaf.ports().map(|port| (key.as_str(), port.name))),
-            None => unscripted_leaves.extend(listed.insert(leaf.name()).then(|| leaf.name().to_owned())),
+        if let Some(key) = key_of(leaf) {
+            ports.extend(leaf.ports().map(|port| (key.as_str(), port.name)));
         }
     }
     for (key, script) in scripts {
@@ -84,7 +83,7 @@ fn check_keys(scripts: &Scripts, outline: &Outline, replaced: &BTreeSet<&str>) -
                 None => format!("the tree has no leaf `{key}`{}", hint(key, by_word.keys().copied())),
             }));
         }
-        check_name_or_type(key, by_word.get(key.as_str()).map_or(&[], Vec::as_slice))?;
+        check_unambiguous(key, by_word.get(key.as_str()).map_or(&[], Vec::as_slice))?;
         if let Some(port) =
             script.written_ports().find(|port| !ports.contains(&(key.as_str(), port.as_str())))
         {
@@ -94,10 +93,47 @@ fn check_keys(scripts: &Scripts, outline: &Outline, replaced: &BTreeSet<&str>) -
             )));
         }
     }
-    Ok(Casting { unscripted_leaves })
+    let mut listed = hashbrown::HashSet::new();
+    let unscripted = live_nodes(outline).filter(|leaf| is_scripted(leaf) && key_of(*leaf).is_none());
+    let names = unscripted.map(NodeRef::name).filter(|name| listed.insert(*name));
+    Ok(Casting { unscripted_leaves: names.map(str::to_owned).collect() })
 }
 
-type Writes = Vec<(Output<Value>, Value)>;
+/// `scripted` are the leaves and the subtree calls that the key finds.
+fn check_unambiguous(key: &str, scripted: &[NodeRef<'_>]) -> Result<(), Error> {
+    check_name_or_type(key, scripted)?;
+    let find = |is_call| scripted.iter().find(|node| node.is_replaced_call() == is_call);
+    match find(true).zip(find(false)) {
+        Some((call, leaf)) => Err(ambiguous(key, ("the subtree call", *call), ("the leaf", *leaf))),
+        None => Ok(()),
+    }
+}
+
+type Writes = Vec<(Target, Value)>;
+
+enum Target {
+    Bound(Output<Value>),
+    /// A port that has no `{key}`. In version 3, a subtree call's port names an entry all the same.
+    Named(String),
+}
+
+impl Target {
+    fn new(port: &str, binder: &mut Binder<'_, '_>) -> Self {
+        binder.output(port).map_or_else(|| Self::Named(port.to_owned()), Self::Bound)
+    }
+
+    fn set(&self, call: &mut Call<'_>, value: Value) {
+        match self {
+            Self::Bound(port) => port.set(call, value),
+            Self::Named(name) => {
+                let port = call.node().ports().find(|port| port.name == name);
+                if let Some(entry) = port.map(|port| port.entry.id()) {
+                    call.set_value(entry, Some(value));
+                }
+            }
+        }
+    }
+}
 
 struct Scripted(Option<Part>);
 
@@ -122,7 +158,7 @@ impl Scripted {
             .into());
         }
         let mut bind = |values: &BTreeMap<String, Json>| {
-            values.iter().filter_map(|(port, value)| Some((binder.output(port)?, value.0.clone()))).collect()
+            values.iter().map(|(port, value)| (Target::new(port, binder), value.0.clone())).collect()
         };
         let (outputs, outputs_by_call) =
             (bind(&script.outputs), script.outputs_by_call.iter().map(bind).collect());

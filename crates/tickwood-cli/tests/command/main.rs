@@ -6,6 +6,7 @@ mod memory;
 mod options;
 mod outputs;
 mod run;
+mod subtrees;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

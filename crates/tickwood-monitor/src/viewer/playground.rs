@@ -64,7 +64,9 @@ fn stamp(path: &PathBuf) -> Option<(SystemTime, u64)> {
 }
 
 pub(super) fn is_scripted(node: NodeRef<'_>) -> bool {
-    node.kind().is_leaf() && node.origin() == Origin::Unknown
+    node.kind().is_leaf()
+        && node.origin() == Origin::Unknown
+        && !node.ancestors().any(NodeRef::is_replaced_call)
 }
 
 impl Playground {
@@ -97,7 +99,7 @@ impl Playground {
                 self.watched.push((file.clone(), stamp(&file)));
             }
         }
-        let outline = Registry::<()>::new().outline(&project, self.tree.as_deref())?;
+        let outline = base.outline(&Registry::<()>::new(), &project, self.tree.as_deref())?;
         let frames = scene.timeline.last();
         (self.project, self.base) = (project, base);
         scene.show_outline(&outline);

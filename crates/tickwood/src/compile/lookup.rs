@@ -23,7 +23,7 @@ pub(super) struct Lookup<'p> {
 impl<'p> Lookup<'p> {
     pub(super) fn meaning(&self, element: Element<'p>) -> Meaning {
         let name = element.type_name().0;
-        let is_call = matches!(element.tag(), "SubTree" | "SubTreePlus");
+        let is_call = element.is_subtree_tag();
         if !is_call && let Some(&definition) = self.names.get(name) {
             return if self.own_types.contains(name) {
                 Meaning::Unknown

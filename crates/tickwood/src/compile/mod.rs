@@ -54,6 +54,7 @@ pub(crate) fn compile<C: 'static>(
         preorder: Vec::with_capacity(count),
         next_id: 1,
         given: Vec::new(),
+        is_in_replaced_call: false,
     };
     compiler.tree(main, NodeId::ROOT, NodeId::ROOT);
     let (site, used) = (
@@ -80,6 +81,8 @@ struct Compiler<'p, C> {
     preorder: Vec<NodeId>,
     next_id: u32,
     given: Vec<Given<'p>>,
+    /// Nodes there are never ticked, so those that are unknown need no logic.
+    is_in_replaced_call: bool,
 }
 
 impl<'p, C: 'static> Compiler<'p, C> {
@@ -107,13 +110,18 @@ impl<'p, C: 'static> Compiler<'p, C> {
 
         let shape = Shape { id, parent, first_child, child_count, ..Shape::default() };
         let node_type = self.emit(document, site, &meaning, shape);
-        if let Meaning::Call(tree) = meaning {
+        if let Meaning::Call(_) | Meaning::MissingTree = meaning {
             let model = self.lookup.project.models.get(element.type_name().0);
             let scope =
                 self.linker.scope_of_call(site, model.filter(|model| model.kind == NodeKind::SubTree));
-            self.linker.scopes.push(scope);
-            self.tree(tree, NodeId(first_child), id);
-            self.linker.scopes.pop();
+            if let Meaning::Call(tree) = meaning {
+                let was_in_replaced_call = self.is_in_replaced_call;
+                self.is_in_replaced_call |= self.is_replaced(site);
+                self.linker.scopes.push(scope);
+                self.tree(tree, NodeId(first_child), id);
+                self.linker.scopes.pop();
+                self.is_in_replaced_call = was_in_replaced_call;
+            }
         } else {
             for (child, child_id) in element.children().zip(first_child..) {
                 self.node(document, child, NodeId(child_id), id);

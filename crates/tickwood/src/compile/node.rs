@@ -29,31 +29,38 @@ impl<'p, C: 'static> Compiler<'p, C> {
                 (0, None)
             }
             Meaning::Defined(index) => (index, self.defined(document, site, index, false)),
-            Meaning::Call(_) => {
-                if subtree::has_bare_value(element) {
-                    self.ambiguities.check(
-                        &mut self.linker,
-                        project,
-                        document,
-                        element,
-                        "a subtree's value without braces",
-                    );
-                }
-                let node_type = self.unknown_type("SubTree", NodeKind::SubTree);
-                self.check_children(element, node_type);
-                (node_type, Some(nodes::subtree()))
-            }
-            Meaning::MissingTree => {
+            Meaning::MissingTree if !self.is_in_replaced_call && !self.is_replaced(site) => {
                 let message = format!("there is no tree with the ID {}", quote(name));
                 self.report(element, |problem| {
-                    problem(message)
-                        .suggesting(name, project.tree_ids())
-                        .with_help("if another file has it, add an `<include>`, or give its file or folder with `--with`")
+                    problem(message).suggesting(name, project.tree_ids()).with_help(
+                        "if another file has it, add an `<include>`, or give its file or folder with `--with`",
+                    )
                 });
                 (0, None)
             }
+            Meaning::Call(_) | Meaning::MissingTree => {
+                if subtree::has_bare_value(element) {
+                    let what = "a subtree's value without braces";
+                    self.ambiguities.check(&mut self.linker, project, document, element, what);
+                }
+                let node_type = self.unknown_type("SubTree", NodeKind::SubTree);
+                self.check_children(element, node_type);
+                if self.is_replaced(site) || matches!(meaning, Meaning::MissingTree) {
+                    return self.unknown_of_kind(document, site, NodeKind::Action);
+                }
+                (node_type, Some(nodes::subtree()))
+            }
             Meaning::Unknown => self.unknown(document, site),
         }
+    }
+
+    /// Whether the project asks for an action in place of this subtree call.
+    pub(super) fn is_replaced(&self, call: Site<'p>) -> bool {
+        let keys = &self.lookup.project.replaced_calls;
+        !keys.is_empty()
+            && (keys.contains(call.element.type_name().0)
+                || call.element.value("name").is_some_and(|name| keys.contains(name))
+                || keys.contains(&format!("#{}", call.number)))
     }
 
     fn defined(
@@ -106,25 +113,36 @@ impl<'p, C: 'static> Compiler<'p, C> {
     }
 
     fn unknown(&mut self, document: usize, site: Site<'p>) -> (usize, Option<Logic<C>>) {
-        let (element, registry) = (site.element, self.registry);
-        let (name, children) = (element.type_name().0, element.children().count());
-        let model = self.lookup.project.models.get(name);
+        let element = site.element;
+        let model = self.lookup.project.models.get(element.type_name().0);
         self.linker.bind_unknown(site, model);
         let is = |kind| element.tag() == NodeKind::tag(kind) || model.is_some_and(|model| model.kind == kind);
-        let kind = match children {
+        let kind = match element.children().count() {
             0 if is(NodeKind::Condition) => NodeKind::Condition,
             0 => NodeKind::Action,
             1 if !is(NodeKind::Control) => NodeKind::Decorator,
             _ => NodeKind::Control,
         };
+        self.unknown_of_kind(document, site, kind)
+    }
+
+    fn unknown_of_kind(
+        &mut self,
+        document: usize,
+        site: Site<'p>,
+        kind: NodeKind,
+    ) -> (usize, Option<Logic<C>>) {
+        let (element, registry, name) = (site.element, self.registry, site.element.type_name().0);
         let node_type = self.unknown_type(name, kind);
+        if self.unknown_nodes == UnknownNodes::Accept || self.is_in_replaced_call {
+            return (node_type, Some(nodes::subtree()));
+        }
         let mut advice = None;
         match (&registry.unknown_leaves, &registry.unknown_parents) {
-            _ if self.unknown_nodes == UnknownNodes::Accept => return (node_type, Some(nodes::subtree())),
-            (Some(make), _) if children == 0 => {
+            (Some(make), _) if kind.is_leaf() => {
                 return (node_type, self.make(site, &self.types[node_type].clone(), make));
             }
-            (_, Some(choose)) if children > 0 => match choose(name) {
+            (_, Some(choose)) if !kind.is_leaf() => match choose(name) {
                 Ok(stand_in) => match registry.names.get(&stand_in) {
                     Some(&index) => return (index, self.defined(document, site, index, true)),
                     None => advice = Some(format!("its stand-in, {}, is not known either", quote(&stand_in))),

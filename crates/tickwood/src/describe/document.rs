@@ -167,6 +167,10 @@ impl<'a> Element<'a> {
         id.map_or((self.tag(), self.span()), |id| (id.value, id.value_span))
     }
 
+    pub(crate) fn is_subtree_tag(self) -> bool {
+        matches!(self.tag(), "SubTree" | "SubTreePlus")
+    }
+
     pub(crate) fn is_long_form(self) -> bool {
         matches!(self.tag(), "Action" | "Condition" | "Control" | "Decorator" | "SubTree" | "SubTreePlus")
     }

@@ -42,6 +42,8 @@ pub struct Project {
     /// The first `main_tree_to_execute` outside of includes: the ID, its document and its place.
     main: Option<(String, usize, Span)>,
     pub(crate) declared_keys: Vec<String>,
+    /// The numbers, names and IDs of the subtree calls that are compiled as leaves.
+    pub(crate) replaced_calls: hashbrown::HashSet<String>,
     pub(crate) edition: Edition,
     pub(super) unmarked_format: Option<Format>,
     #[cfg(feature = "std")]
@@ -82,6 +84,14 @@ impl Project {
         self
     }
 
+    /// Compiles each subtree call with that `#number`, name or ID as an [unknown](crate::Registry::unknown_leaves)
+    /// action. The tree that it calls may be missing. If it is there, its nodes are never ticked but stay in the
+    /// outline, so that every node keeps its number.
+    pub fn replace_call(&mut self, key: &str) -> &mut Self {
+        self.replaced_calls.insert(key.to_owned());
+        self
+    }
+
     /// Makes the tree with that ID the main one, if there is such a tree and nothing else says which is.
     pub fn suggest_main(&mut self, id: &str) -> &mut Self {
         if self.main.is_none()
@@ -106,9 +116,7 @@ impl Project {
             .trees
             .iter()
             .flat_map(|tree| self.documents[tree.document].element(tree.element.unwrap_or(0)).branch());
-        bodies
-            .filter(|element| matches!(element.tag(), "SubTree" | "SubTreePlus"))
-            .filter_map(|call| call.value("ID"))
+        bodies.filter(|element| element.is_subtree_tag()).filter_map(|call| call.value("ID"))
     }
 
     /// Those of [`Self::called_trees`] that the project lacks.
@@ -116,8 +124,10 @@ impl Project {
         self.called_trees().filter(|id| self.definitions(id).is_empty())
     }
 
-    /// Takes another project's models for the types that have none here.
+    /// Takes what another project knows of nodes and this one does not: its models, and its
+    /// [replaced calls](Self::replace_call).
     pub fn borrow_models(&mut self, other: &Self) -> &mut Self {
+        self.replaced_calls.extend(other.replaced_calls.iter().cloned());
         let models = Arc::make_mut(&mut self.models);
         other.models.iter().for_each(|(id, model)| _ = models.entry_ref(id).or_insert_with(|| model.clone()));
         self

@@ -110,6 +110,11 @@ impl<'a> NodeRef<'a> {
         self.origin() == Origin::Unknown && !self.element().is_long_form() && self.model().is_none()
     }
 
+    /// Whether it is a subtree call that was [compiled as an action](crate::Project::replace_call).
+    pub fn is_replaced_call(self) -> bool {
+        self.kind().is_leaf() && (self.info().child_count > 0 || self.element().is_subtree_tag())
+    }
+
     /// Its parent, unless it is the root.
     pub fn parent(self) -> Option<Self> {
         (self.id != NodeId::ROOT).then(|| self.outline.node(self.info().parent))
@@ -144,7 +149,8 @@ impl<'a> NodeRef<'a> {
             name if name == node.type_name() => format!("{name}::{}", node.number()),
             name => name.to_owned(),
         };
-        let calls = self.ancestors().filter(|node| node.kind() == NodeKind::SubTree);
+        let calls =
+            self.ancestors().filter(|node| node.kind() == NodeKind::SubTree || node.is_replaced_call());
         calls.fold(own_name(self), |path, call| format!("{}/{path}", own_name(call)))
     }
 

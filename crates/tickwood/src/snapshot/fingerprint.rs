@@ -58,6 +58,9 @@ fn add_node(node: NodeRef<'_>, edition: Edition, add: &mut impl FnMut(&str)) {
             None => add(value),
         }
     }
+    if node.is_replaced_call() {
+        add("replaced");
+    }
     if node.type_name() == "RoundRobin" && node.is_v3() && node.attribute("wrap_around").is_none() {
         add("3");
     }

@@ -1,12 +1,12 @@
 //! A tree as snapshots and recordings hold it: enough to compile it again with none of the user's code.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::format::Stored;
 use crate::edition::Edition;
-use crate::outline::{NodeKind, NodeType, Origin, Outline};
+use crate::outline::{NodeKind, NodeRef, NodeType, Origin, Outline};
 use crate::ports::{Binder, Direction, PortInfo};
 use crate::prelude::Arc;
 use crate::value::Class;
@@ -25,6 +25,8 @@ pub struct Source {
     /// Entries that only the host names.
     declared: Vec<String>,
     pass_budget: u32,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    replaced_calls: BTreeSet<String>,
     /// Release 0.1.0 did not write this.
     #[serde(default = "first_edition")]
     edition: Edition,
@@ -86,6 +88,7 @@ impl Source {
                 .map(|entry| entry.key().to_owned())
                 .collect(),
             pass_budget: outline.pass_budget,
+            replaced_calls: replaced_calls(outline),
             edition: outline.edition,
         };
         let mut seen = hashbrown::HashSet::new();
@@ -116,6 +119,7 @@ impl Source {
             .chain(self.registered.iter().filter(|(name, _)| !self.models.contains_key(*name)));
         project.models = Arc::new(models.map(|(name, record)| (name.clone(), record.model())).collect());
         project.declared_keys.clone_from(&self.declared);
+        project.replaced_calls.extend(self.replaced_calls.iter().cloned());
         project.edition = self.edition;
         Ok(project)
     }
@@ -165,6 +169,17 @@ impl Source {
             }
         }
     }
+}
+
+/// A name also finds the call in an edited tree, so a number is used only where the name would find others too.
+fn replaced_calls(outline: &Outline) -> BTreeSet<String> {
+    let kept = outline.nodes().filter(|node| node.kind() == NodeKind::SubTree);
+    let taken: hashbrown::HashSet<_> = kept.flat_map(|call| [call.name(), call.type_name()]).collect();
+    let key = |call: NodeRef<'_>| match call.name() {
+        name if taken.contains(name) || name.starts_with('#') => format!("#{}", call.number()),
+        name => name.to_owned(),
+    };
+    outline.nodes().filter(|node| node.is_replaced_call()).map(key).collect()
 }
 
 impl TypeRecord {
