@@ -18,6 +18,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod assumptions;
 pub mod check;
 mod error;
 pub mod explore;
@@ -33,6 +34,7 @@ mod simulation;
 pub mod testing;
 mod trace;
 
+pub use assumptions::round_robin_note;
 pub use error::Error;
 pub use narrate::{Narrator, time};
 pub use scenario::{Answers, Event, LeafScript, Scenario};

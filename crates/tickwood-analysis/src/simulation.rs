@@ -62,6 +62,7 @@ impl<C: 'static> Simulation<C> {
             ));
         }
         notes.extend(misspelt_keys(outline));
+        notes.extend(crate::round_robin_note(outline));
         let mut events = events().map(|event| resolve(event, outline)).collect::<Result<Vec<_>, _>>()?;
         events.sort_by_key(|event| event.before_tick);
         let (period, last_tick) = (scenario.period()?, scenario.ticks.map(u64::from));
@@ -78,7 +79,7 @@ impl<C: 'static> Simulation<C> {
         Ok(self)
     }
 
-    /// What the user should hear once: leaves without answers, and entries that look misspelt.
+    /// What the user should hear once: leaves without answers, entries that look misspelt, and what was assumed.
     pub fn notes(&self) -> &[String] {
         &self.notes
     }

@@ -9,7 +9,7 @@ use std::time::Instant;
 use clap::{Args, ValueEnum};
 use tickwood::outline::Outline;
 use tickwood::{Answer, Observer, Project, Registry, Snapshot};
-use tickwood_analysis::{Narrator, Simulation, Tick};
+use tickwood_analysis::{Narrator, Scenario, Simulation, Tick};
 use tickwood_monitor::{Publisher, Recorder};
 
 use crate::exit::tell;
@@ -71,7 +71,11 @@ impl Run {
         // `--ticks` says where this run stops, and not where one that resumes it does.
         let note = scenario.to_json();
         scenario.ticks = self.ticks.or(scenario.ticks);
-        let (nodes, project, tree) = (Registry::new(), self.source.project()?, scenario.tree_id.as_deref());
+        let (nodes, mut project, tree) =
+            (Registry::new(), self.source.project()?, scenario.tree_id.as_deref());
+        if let (Some(snapshot), None) = (&saved, self.source.reading.round_robin) {
+            keep_round_robin_meaning(&mut project, &scenario, snapshot);
+        }
         let mut simulation = match &saved {
             Some(snapshot) => scenario.resume(&nodes, &project, tree, snapshot),
             None => scenario.start(&nodes, &project, tree),
@@ -166,6 +170,20 @@ impl Run {
             }
         }
         Ok(())
+    }
+}
+
+/// A run goes on with the meaning that it began with, which is the one that makes its snapshot fit the tree.
+fn keep_round_robin_meaning(project: &mut Project, scenario: &Scenario, snapshot: &Snapshot) {
+    let fits = |project: &Project| {
+        let outline = scenario.outline(&Registry::<()>::new(), project, scenario.tree_id.as_deref());
+        outline.is_ok_and(|outline| snapshot.check_tree(&outline).is_ok())
+    };
+    if !fits(project)
+        && let Some(wraps) =
+            [true, false].into_iter().find(|&wraps| fits(project.clone().wrap_round_robins(wraps)))
+    {
+        project.wrap_round_robins(wraps);
     }
 }
 

@@ -31,6 +31,17 @@ pub(crate) struct Reading {
     /// The version of files that have no BTCPP_format [default: 3]
     #[arg(long, value_name = "VERSION")]
     btcpp_format: Option<Version>,
+    /// What a RoundRobin without wrap_around does after its last child [default: as its model says]
+    #[arg(long, value_name = "MEANING")]
+    pub(crate) round_robin: Option<RoundRobin>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum RoundRobin {
+    /// Go on with the first, as in Nav2's Humble, Jazzy and Kilted
+    Wrap,
+    /// Fail, as in later releases
+    Stop,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -43,8 +54,8 @@ enum Version {
 
 impl Reading {
     pub(crate) fn is_given(&self) -> bool {
-        let Self { models, btcpp_format } = self;
-        !models.is_empty() || btcpp_format.is_some()
+        let Self { models, btcpp_format, round_robin } = self;
+        !models.is_empty() || btcpp_format.is_some() || round_robin.is_some()
     }
 
     /// A project with the models, and no trees yet.
@@ -54,6 +65,9 @@ impl Reading {
             Some(Version::V3) => _ = project.assume_format(Format::V3),
             Some(Version::V4) => _ = project.assume_format(Format::V4),
             None => {}
+        }
+        if let Some(meaning) = self.round_robin {
+            project.wrap_round_robins(meaning == RoundRobin::Wrap);
         }
         self.models.iter().try_for_each(|path| project.add_models(path).map(drop))?;
         Ok(project)

@@ -1,15 +1,19 @@
 //! `tickwood verify` and `tickwood compare`.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tickwood::outline::Outline;
 use tickwood::{Printable, Registry, Value};
-use tickwood_analysis::Scenario;
 use tickwood_analysis::explore::{Explorer, Property, Subject, Survey, Verdict, Witness};
+use tickwood_analysis::{Scenario, round_robin_note};
 
+use crate::exit::tell;
 use crate::output::{Content, Output};
 use crate::source::{Reading, Source, check_no_repeats, pair};
 use crate::{Exit, Out, Problem, counted};
@@ -108,23 +112,22 @@ impl Search {
                 "`--scenario` has no effect, as a search takes only its `blackboard` and `stand_ins`".into(),
             ));
         }
-        self.check_entries_are_used(trees)?;
+        let outlines = trees.iter().map(|(project, tree)| Registry::<()>::new().outline(project, *tree));
+        let outlines = outlines.collect::<Result<Vec<_>, _>>()?;
+        self.check_entries_are_used(&outlines)?;
+        for note in outlines.iter().filter_map(|tree| round_robin_note(tree)).collect::<BTreeSet<_>>() {
+            tell("note", &note);
+        }
         Ok(Prepared { setting, counterexample })
     }
 
     /// With a misspelt `--set`, the search would answer another question than the one that was asked.
-    fn check_entries_are_used(&self, trees: &[Subject<'_>]) -> Result<(), Problem> {
+    fn check_entries_are_used(&self, trees: &[Arc<Outline>]) -> Result<(), Problem> {
         // The search itself refuses a wrong path into a subtree.
-        let mut unused: Vec<_> =
-            self.set.iter().map(|(key, _)| key).filter(|key| !key.contains('/')).collect();
-        for (project, tree) in trees {
-            if !unused.is_empty() {
-                let outline = Registry::<()>::new().outline(project, *tree)?;
-                unused.retain(|key| outline.main_entry(key).is_none());
-            }
-        }
-        match unused.first() {
-            Some(key) => {
+        let is_used =
+            |key: &str| key.contains('/') || trees.iter().any(|tree| tree.main_entry(key).is_some());
+        match self.set.iter().find(|(key, _)| !is_used(key)) {
+            Some((key, _)) => {
                 Err(Problem::Other(format!("`--set {key}` has no effect, as no node uses that entry")))
             }
             None => Ok(()),

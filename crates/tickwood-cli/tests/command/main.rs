@@ -5,6 +5,7 @@ mod manual;
 mod memory;
 mod options;
 mod outputs;
+mod round_robin;
 mod run;
 mod subtrees;
 

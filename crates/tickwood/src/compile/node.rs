@@ -2,7 +2,7 @@
 
 use super::lookup::Meaning;
 use super::{Compiler, Site, UnknownNodes, subtree};
-use crate::describe::{Attribute, Element};
+use crate::describe::{Attribute, Element, Wrapping};
 use crate::engine::Logic;
 use crate::outline::{NodeKind, NodeType, Origin};
 use crate::ports::{Binder, Given};
@@ -81,15 +81,18 @@ impl<'p, C: 'static> Compiler<'p, C> {
             return None;
         }
         self.linker.match_ports(element, node_type, stands_in, &mut self.given);
-        if node_type.origin == Origin::BuiltIn && node_type.name == "RoundRobin" && element.document.is_v3() {
-            self.wrap_by_default(document, element);
+        if node_type.origin == Origin::BuiltIn && node_type.name == "RoundRobin" {
+            self.supply_wrap_around(document, element);
         }
         self.make(site, node_type, &definition.make)
     }
 
-    /// Nav2's `RoundRobin` always wrapped around in the days of version 3.
-    fn wrap_by_default(&mut self, document: usize, element: Element<'p>) {
-        if let [wrap_around @ Given::Nothing] = &mut self.given[..] {
+    /// Gives a `RoundRobin` that leaves the port out the value that its Nav2 has.
+    fn supply_wrap_around(&mut self, document: usize, element: Element<'p>) {
+        let [wrap_around @ Given::Nothing] = &mut self.given[..] else { return };
+        let project = self.lookup.project;
+        let wrapping = Wrapping::of(element.document, project.models.get("RoundRobin"), project.edition);
+        if wrapping.wraps {
             let span = element.span();
             *wrap_around = Given::Attribute(Attribute {
                 name: "",
@@ -98,8 +101,10 @@ impl<'p, C: 'static> Compiler<'p, C> {
                 value_span: span,
                 index: 0,
             });
+        }
+        if wrapping.is_assumed {
             let what = "a `RoundRobin` without `wrap_around`";
-            self.ambiguities.check(&mut self.linker, self.lookup.project, document, element, what);
+            self.ambiguities.check(&mut self.linker, project, document, element, what);
         }
     }
 

@@ -23,12 +23,14 @@ impl Span {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Document {
     pub(crate) name: String,
     pub(crate) text: String,
     /// `None` if nothing says which it is; then it is read as v3.
     pub(crate) format: Option<Format>,
+    /// What the user has [chosen](super::Project::wrap_round_robins), if anything.
+    pub(crate) round_robins_wrap: Option<bool>,
     /// Whether the file had bytes that are not text.
     pub(crate) garbled: bool,
     elements: Vec<ElementData>,
@@ -38,6 +40,7 @@ pub(crate) struct Document {
     line_breaks: Vec<u32>,
 }
 
+#[derive(Clone)]
 struct ElementData {
     tag: Span,
     first_attribute: u32,
@@ -45,6 +48,7 @@ struct ElementData {
     end: u32,
 }
 
+#[derive(Clone)]
 struct AttributeData {
     name: Span,
     value: Span,

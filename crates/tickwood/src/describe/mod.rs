@@ -7,6 +7,7 @@ mod document;
 mod files;
 mod model;
 mod project;
+mod round_robin;
 #[cfg(feature = "std")]
 mod xml;
 
@@ -16,3 +17,4 @@ pub(crate) use document::{Attribute, Document, Element, Span, escape};
 pub use model::{Model, ModelPort};
 pub(crate) use project::TreeSource;
 pub use project::{Format, Project};
+pub(crate) use round_robin::Wrapping;

@@ -45,6 +45,7 @@ pub struct Project {
     /// The numbers, names and IDs of the subtree calls that are compiled as leaves.
     pub(crate) replaced_calls: hashbrown::HashSet<String>,
     pub(crate) edition: Edition,
+    pub(super) round_robins_wrap: Option<bool>,
     pub(super) unmarked_format: Option<Format>,
     #[cfg(feature = "std")]
     pub(super) loaded_files: HashMap<std::path::PathBuf, usize>,
@@ -124,9 +125,12 @@ impl Project {
         self.called_trees().filter(|id| self.definitions(id).is_empty())
     }
 
-    /// Takes what another project knows of nodes and this one does not: its models, and its
-    /// [replaced calls](Self::replace_call).
+    /// Takes what another project knows of nodes and this one does not: its models, its
+    /// [replaced calls](Self::replace_call), and whether [a `RoundRobin` wraps](Self::wrap_round_robins).
     pub fn borrow_models(&mut self, other: &Self) -> &mut Self {
+        if let (None, Some(wraps)) = (self.round_robins_wrap, other.round_robins_wrap) {
+            self.wrap_round_robins(wraps);
+        }
         self.replaced_calls.extend(other.replaced_calls.iter().cloned());
         let models = Arc::make_mut(&mut self.models);
         other.models.iter().for_each(|(id, model)| _ = models.entry_ref(id).or_insert_with(|| model.clone()));
@@ -138,7 +142,8 @@ impl Project {
     }
 
     /// Takes in a document's trees and models, as if it were included.
-    pub(super) fn add_document(&mut self, document: Document, problems: &mut Problems) -> usize {
+    pub(super) fn add_document(&mut self, mut document: Document, problems: &mut Problems) -> usize {
+        document.round_robins_wrap = self.round_robins_wrap;
         let (index, document) = (self.documents.len(), Arc::new(document));
         self.documents.push(document.clone());
         let top = document.element(0);

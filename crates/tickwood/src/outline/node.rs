@@ -4,7 +4,7 @@ use core::fmt;
 
 use super::{EntryRef, NodeInfo, NodeKind, NodeType, Origin, Outline, PortPlace};
 use crate::Diagnostic;
-use crate::describe::{Element, Model};
+use crate::describe::{Element, Model, Wrapping};
 use crate::ports::Direction;
 use crate::prelude::*;
 use crate::script::Script;
@@ -182,6 +182,20 @@ impl<'a> NodeRef<'a> {
     /// Whether its file is read as version 3.
     pub fn is_v3(self) -> bool {
         self.element().document.is_v3()
+    }
+
+    /// For a `RoundRobin` of which no port, model or [choice](crate::Project::wrap_round_robins) says whether it wraps
+    /// around, what was assumed from its file's version.
+    pub fn assumed_wrap_around(self) -> Option<bool> {
+        let wrapping = self.default_wrapping()?;
+        wrapping.is_assumed.then_some(wrapping.wraps)
+    }
+
+    /// `None` unless it has the logic of `RoundRobin`, and leaves out `wrap_around`.
+    pub(crate) fn default_wrapping(self) -> Option<Wrapping> {
+        (self.built_in() == Some("RoundRobin") && self.attribute("wrap_around").is_none()).then(|| {
+            Wrapping::of(self.element().document, self.outline.models.get("RoundRobin"), self.outline.edition)
+        })
     }
 
     /// Its attributes as written, apart from `name` and `ID`.

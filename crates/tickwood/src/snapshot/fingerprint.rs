@@ -61,7 +61,9 @@ fn add_node(node: NodeRef<'_>, edition: Edition, add: &mut impl FnMut(&str)) {
     if node.is_replaced_call() {
         add("replaced");
     }
-    if node.type_name() == "RoundRobin" && node.is_v3() && node.attribute("wrap_around").is_none() {
+    // The mark is from the time when only version 3 wrapped, and a user's own `RoundRobin` got it too.
+    let wraps = || node.default_wrapping().map_or(node.is_v3(), |wrapping| wrapping.wraps);
+    if node.type_name() == "RoundRobin" && node.attribute("wrap_around").is_none() && wraps() {
         add("3");
     }
 }

@@ -27,6 +27,9 @@ pub struct Source {
     pass_budget: u32,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     replaced_calls: BTreeSet<String>,
+    /// The user's choice, if there was one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    round_robins_wrap: Option<bool>,
     /// Release 0.1.0 did not write this.
     #[serde(default = "first_edition")]
     edition: Edition,
@@ -89,12 +92,17 @@ impl Source {
                 .collect(),
             pass_budget: outline.pass_budget,
             replaced_calls: replaced_calls(outline),
+            round_robins_wrap: outline.root().element().document.round_robins_wrap,
             edition: outline.edition,
         };
         let mut seen = hashbrown::HashSet::new();
         for node in outline.nodes().filter(|node| seen.insert((node.type_name(), node.kind()))) {
             let (written, node_type) = (node.type_name().to_owned(), node.node_type());
             source.models.extend(node.model().map(|model| (written.clone(), TypeRecord::of_model(model))));
+            // As a stand-in too, a `RoundRobin` follows the model of that name.
+            if let (Some("RoundRobin"), Some(model)) = (node.built_in(), outline.models.get("RoundRobin")) {
+                source.models.insert(node_type.name.clone(), TypeRecord::of_model(model));
+            }
             if node.origin() == Origin::Registered {
                 source.registered.insert(node_type.name.clone(), TypeRecord::of_type(node_type));
             }
@@ -120,6 +128,9 @@ impl Source {
         project.models = Arc::new(models.map(|(name, record)| (name.clone(), record.model())).collect());
         project.declared_keys.clone_from(&self.declared);
         project.replaced_calls.extend(self.replaced_calls.iter().cloned());
+        if let Some(wraps) = self.round_robins_wrap {
+            project.wrap_round_robins(wraps);
+        }
         project.edition = self.edition;
         Ok(project)
     }

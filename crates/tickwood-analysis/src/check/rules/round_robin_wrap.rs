@@ -4,24 +4,44 @@ use crate::check::{Lint, Rule};
 
 pub(super) const RULE: Rule = Rule {
     name: "round-robin-wrap",
-    explanation: r#"A RoundRobin does not say whether it wraps around.
+    explanation: r#"Nothing says whether a RoundRobin wraps around, or it has a port that its Nav2 refuses.
 
-Until December 2025 Nav2's always did. Now it fails on passing its last child, even if that one succeeded.
-Tickwood wraps in version 3 files, and not in version 4 files.
+In Nav2's Humble, Jazzy and Kilted it always wraps, and a tree that gives it `wrap_around` does not load. In later
+releases it fails on passing its last child, even if that one succeeded, unless `wrap_around` is true.
+Tickwood follows `--round-robin`, else the model of your Nav2 (`--models nav2_tree_nodes.xml`). With neither,
+it wraps in version 3 files, and not in version 4 files.
 
 Flagged:
     <RoundRobin> <Action ID="Spin"/> <Action ID="BackUp"/> </RoundRobin>
 Better:
-    <RoundRobin wrap_around="true"> <Action ID="Spin"/> <Action ID="BackUp"/> </RoundRobin>"#,
+    <root BTCPP_format="4">
+      <BehaviorTree> <RoundRobin> <Action ID="Spin"/> <Action ID="BackUp"/> </RoundRobin> </BehaviorTree>
+      <TreeNodesModel> <Control ID="RoundRobin"/> </TreeNodesModel>
+    </root>"#,
     check,
 };
 
 fn check(lint: &mut Lint<'_>) {
-    for node in lint.each(&["RoundRobin"]).filter(|node| node.attribute("wrap_around").is_none()) {
-        let message = match node.is_v3() {
-            true => "this wraps around, but in today's Nav2 it would fail after its last child",
-            false => "this fails after its last child, but in Nav2 before December 2025 it would wrap around",
+    for node in lint.each(&["RoundRobin"]) {
+        let model_has_port = node.model().map(|model| model.port("wrap_around").is_some());
+        if model_has_port == Some(false) && node.attribute("wrap_around").is_some() {
+            let message =
+                "by its model, this Nav2's `RoundRobin` has no `wrap_around`, and would refuse the tree";
+            let help = "remove it: in Humble, Jazzy and Kilted the node always wraps";
+            lint.report(Severity::Hint, (node, Some("wrap_around")), message.into(), help);
+        }
+        let message = match node.assumed_wrap_around() {
+            Some(false) => {
+                "this is taken to fail after its last child, but in Humble, Jazzy and Kilted it wraps around"
+            }
+            // Every Nav2 that reads version 3 wraps, so only a newer model puts that in doubt.
+            Some(true) if model_has_port == Some(true) => {
+                "this is taken to wrap around, as its file is version 3, but its model is of a Nav2 where it does not"
+            }
+            _ => continue,
         };
-        lint.report(Severity::Hint, (node, None), message.into(), "say which you mean with `wrap_around`");
+        let help =
+            "give the model of your Nav2 with `--models`, or choose with `--round-robin wrap` or `stop`";
+        lint.report(Severity::Hint, (node, None), message.into(), help);
     }
 }
