@@ -93,3 +93,9 @@ fn a_call_of_a_tree_with_no_root_or_with_two_is_an_error() {
         assert_eq!(error.diagnostics().len(), 1, "{error}");
     }
 }
+
+#[test]
+fn space_may_come_before_a_name_but_not_in_its_place() {
+    assert_eq!(Registry::<()>::new().parse("< Sleep msec='1'/>").unwrap().to_string(), "Sleep msec=\"1\"\n");
+    assert!(refuse("< />").to_string().contains("is not a tag's name"));
+}

@@ -57,6 +57,7 @@ fn read_elements(whole: &str, document: &mut Document) -> Result<(), Malformed> 
                 return Err(Malformed { message, span: character_at(whole, at) });
             }
         };
+        let tag = without_leading_space(whole, &tag);
         let span = span_of(whole, tag.name().into_inner());
         let name = &whole[span.range()];
         if !name.starts_with(|c: char| c.is_alphanumeric() || c == '_') || name.contains(['=', '"', '<', '/'])
@@ -78,6 +79,13 @@ fn read_elements(whole: &str, document: &mut Document) -> Result<(), Malformed> 
         }
         None => Ok(()),
     }
+}
+
+/// BehaviorTree.CPP reads `< Go/>` as `<Go/>`.
+fn without_leading_space<'a>(text: &'a str, tag: &BytesStart<'_>) -> BytesStart<'a> {
+    let content = text[span_of(text, tag).range()].trim_ascii_start();
+    let name_length = content.find(|c: char| c.is_ascii_whitespace()).unwrap_or(content.len());
+    BytesStart::from_content(content, name_length)
 }
 
 fn read_attributes(text: &str, tag: &BytesStart<'_>, document: &mut Document) -> Result<(), Malformed> {
