@@ -1,6 +1,6 @@
 //! The two meanings of a `RoundRobin` without `wrap_around`.
 
-use crate::Folder;
+use crate::{Folder, repository};
 
 const WRAPS: i32 = 0;
 const STOPS: i32 = 1;
@@ -60,4 +60,22 @@ fn a_snapshot_and_a_recording_keep_their_meaning() {
         );
         assert_eq!(folder.run(&format!("run 4.xml {after} --resume saved --save saved")).status, status);
     }
+}
+
+/// That release ignored the model, took `_onlyIf` for a note, and saved a stand-in that the tree does not need.
+#[test]
+fn files_of_release_0_1_0_keep_their_meaning() {
+    let tree = r#"<root BTCPP_format="4">
+        <BehaviorTree ID="M"><RoundRobin _onlyIf="true"><A/><B/></RoundRobin></BehaviorTree>
+        <TreeNodesModel><Control ID="RoundRobin"/></TreeNodesModel>
+    </root>"#;
+    let fixture =
+        |kind| std::fs::read(repository().join(format!("tests/fixtures/round_robin-0.1.0.{kind}"))).unwrap();
+    let folder = Folder::new()
+        .with("a.xml", tree)
+        .with("run.mcap", fixture("mcap"))
+        .with("saved", fixture("snapshot"));
+    assert_eq!(folder.run("run a.xml --leaf A=F --leaf B=RS").status, WRAPS);
+    assert_eq!(folder.run("replay run.mcap").status, STOPS);
+    assert_eq!(folder.run("run a.xml --resume saved --save saved").status, STOPS);
 }
