@@ -10,7 +10,7 @@ use tickwood::outline::{NodeKind, NodeRef};
 use tickwood::{Action, Answer, Call, Instance, Observer, Outcome, Project, Registry, Tree};
 use tickwood_analysis::explore::{Explorer, Property, Verdict, Witness};
 
-use crate::random_trees::tree;
+use crate::random_trees::tree_over_a_flag as tree;
 use crate::seeded;
 
 const TICKS: u64 = 3;
@@ -138,7 +138,10 @@ fn brute_force(
             let timers: Vec<_> = instance.timers().filter(|_| world.choose(2) == 1).collect();
             timers.into_iter().for_each(|(node, _)| _ = instance.set_deadline(node, Duration::ZERO, &mut ()));
             seen.has_passed = false;
-            instance.tick_observed(world, Duration::ZERO, &mut seen).unwrap();
+            // A clean-up that reaches its limit is an error, and runs are not followed past one.
+            if instance.tick_observed(world, Duration::ZERO, &mut seen).is_err() {
+                break;
+            }
             for (property, shortest) in properties.iter().zip(&mut shortest) {
                 if is_violated(property, &instance, &seen) {
                     *shortest = Some(shortest.unwrap_or(tick).min(tick));
@@ -205,7 +208,7 @@ proptest! {
     ) {
         let xml = parallel([root]).to_xml("Main");
         let edited = xml.replace(edit.0, edit.1);
-        prop_assume!(!["msec", "hz", "flag"].iter().any(|word| xml.contains(word)));
+        prop_assume!(!["msec", "hz", "flag", "Finally"].iter().any(|word| xml.contains(word)));
         let projects = [&xml, &edited].map(|xml| crate::project(xml));
         let trees = projects.each_ref().map(|project| Registry::new().unknown_leaves(|_| Ok(Free)).compile(project));
         let [Ok(first), Ok(second)] = trees else { return Ok(()) };

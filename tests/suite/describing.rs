@@ -7,7 +7,8 @@ use tickwood::builder::{always_failure, always_success, fallback, script, sticky
 use tickwood::outline::Origin;
 use tickwood::{Answer, Project, Registry};
 
-use crate::random_trees::{registry, tree};
+use crate::random_trees::tree;
+use crate::random_world::registry;
 use crate::{ms, seeded};
 
 proptest! {

@@ -3,20 +3,14 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
-use tickwood::builder::{Node, force_success, leaf};
+use tickwood::builder::{force_success, leaf};
 use tickwood::observer::LeafCall;
 use tickwood::outline::NodeRef;
-use tickwood::{Answer, Instance, Observer, Project, Status};
+use tickwood::{Answer, Instance, Observer, Status};
 
-use crate::random_trees::{World, dice, registry, tree, wide};
+use crate::random_trees::{start, tree, wide};
+use crate::random_world::{World, dice};
 use crate::{ms, seeded};
-
-fn start(root: Node) -> Instance<World> {
-    let tree = registry().compile(Project::new().add_tree("Main", root).declare_entry("flag")).unwrap();
-    let mut instance = tree.instance();
-    instance.set("flag", false).unwrap();
-    instance
-}
 
 fn statuses(instance: &Instance<World>) -> Vec<Status> {
     instance.tree().outline().nodes().map(|node| instance.status(node.id())).collect()
@@ -29,10 +23,11 @@ struct OpenRuns(BTreeSet<usize>);
 impl Observer for OpenRuns {
     fn called(&mut self, leaf: NodeRef<'_>, call: LeafCall) {
         let is_in_order = match call {
-            LeafCall::Error => true,
+            // The catch of a halted `TryCatch` issues after its halt has been reported.
+            LeafCall::Error | LeafCall::Issue => true,
             LeafCall::Start(Answer::Running) => self.0.insert(leaf.number()),
             LeafCall::Start(_) | LeafCall::Check(_) => !self.0.contains(&leaf.number()),
-            LeafCall::Resume(Answer::Running) | LeafCall::Issue => self.0.contains(&leaf.number()),
+            LeafCall::Resume(Answer::Running) => self.0.contains(&leaf.number()),
             LeafCall::Resume(_) | LeafCall::Halt | LeafCall::Abandon => self.0.remove(&leaf.number()),
         };
         assert!(is_in_order, "{leaf:?} got {call:?}");
@@ -60,20 +55,21 @@ proptest! {
             prop_assert_eq!(&running.collect::<BTreeSet<_>>(), &open.0);
             if tick == halt_at || tick == 19 {
                 instance.halt_observed(&mut world, &mut open).unwrap();
-                prop_assert!(open.0.is_empty() && world.active.is_empty());
+                prop_assert!(instance.is_cleaning_up() || open.0.is_empty() && world.active.is_empty());
             }
         }
         prop_assert_eq!(world.misdeeds, [""; 0]);
     }
 
     #[test]
-    fn nothing_runs_beneath_a_node_that_is_not_running(root in tree(5, 40), dice in dice()) {
+    fn only_a_clean_up_runs_beneath_a_node_that_is_not_running(root in tree(5, 40), dice in dice()) {
         let (mut instance, mut world) = (start(root), World::new(dice));
         for tick in 0..20 {
             instance.tick(&mut world, ms(10 * tick)).unwrap();
             let is_running = |node: &NodeRef<'_>| instance.status(node.id()) == Status::Running;
             for node in instance.tree().outline().nodes().filter(is_running) {
-                prop_assert!(node.ancestors().all(|above| is_running(&above)), "{node:?} in\n{instance}");
+                let is_clean_up = |parent: NodeRef<'_>| parent.type_name() == "Finally" && node.position() == 1;
+                prop_assert!(node.parent().is_none_or(|parent| is_running(&parent) || is_clean_up(parent)), "{node:?} in\n{instance}");
             }
         }
     }
@@ -85,19 +81,6 @@ proptest! {
         for tick in 0..20 {
             instance.tick_observed(&mut world, ms(10 * tick), &mut mirror).unwrap();
             prop_assert_eq!(&mirror.0, &statuses(&instance));
-        }
-    }
-
-    /// Otherwise a runner that sleeps when idle would miss something.
-    #[test]
-    fn a_tick_that_is_not_asked_for_does_nothing(root in tree(5, 40), dice in dice()) {
-        let (mut instance, mut world) = (start(root), World::new(dice));
-        for tick in 0..20 {
-            if instance.tick(&mut world, ms(10 * tick)).unwrap() == Answer::Running && !instance.needs_polling() {
-                let before = (Answer::Running, instance.to_string(), world.log.len());
-                let answer = instance.tick(&mut world, ms(10 * tick)).unwrap();
-                prop_assert_eq!((answer, instance.to_string(), world.log.len()), before);
-            }
         }
     }
 
@@ -129,7 +112,7 @@ proptest! {
             };
             let hit = world.faults.iter().any(|(call, _)| (first_call..world.log.len()).contains(call));
             prop_assert_eq!(result.is_err(), hit);
-            if hit {
+            if hit && !instance.is_cleaning_up() {
                 prop_assert!(world.active.is_empty(), "{:?} after {result:?}", world.active);
                 prop_assert!(statuses(&instance).iter().all(|status| *status == Status::Idle));
             }

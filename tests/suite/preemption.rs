@@ -82,6 +82,19 @@ fn with_futures() -> Registry<Robot> {
     nodes
 }
 
+fn with_closures() -> Registry<Robot> {
+    let mut nodes = with_traits();
+    for (name, command) in [("Navigate", "navigate"), ("Dock", "go")] {
+        nodes.command(
+            name,
+            move |robot| robot.send(command),
+            |_| Answer::Running,
+            |robot| robot.send("stop"),
+        );
+    }
+    nodes
+}
+
 /// An instance in which `Dock` has just displaced `Navigate`.
 fn preempted(nodes: &Registry<Robot>, brakes_slowly: bool) -> (Instance<Robot>, Robot) {
     let (mut instance, mut robot) = (nodes.parse(TREE).unwrap().instance(), Robot::default());
@@ -94,7 +107,7 @@ fn preempted(nodes: &Registry<Robot>, brakes_slowly: bool) -> (Instance<Robot>, 
 
 #[test]
 fn the_motor_ends_on_go_in_the_same_tick() {
-    for nodes in [with_traits(), with_futures()] {
+    for nodes in [with_traits(), with_futures(), with_closures()] {
         assert_eq!(preempted(&nodes, false).1.commands(), ["navigate", "stop", "go"]);
     }
 }
@@ -112,14 +125,116 @@ fn the_new_action_waits_for_a_slow_cancel_and_the_tick_does_not() {
 }
 
 #[test]
-fn the_wait_ends_at_the_deadline() {
+fn a_stop_that_overruns_is_an_error_and_what_waited_never_issues() {
     for nodes in [with_traits(), with_futures()] {
         let (mut instance, mut robot) = preempted(&nodes, true);
         instance.tick(&mut robot, ms(509)).unwrap();
-        assert!(!robot.commands().contains(&"go"));
-        instance.tick(&mut robot, ms(510)).unwrap();
-        assert_eq!(robot.commands().last(), Some(&"go"));
+        let error = instance.tick(&mut robot, ms(510)).unwrap_err().to_string();
+        assert_eq!(error, "Navigate::5 (<xml>:4): it did not stop within 500ms of its halt");
+        assert!(!robot.commands().contains(&"go") && instance.running().count() == 0);
     }
+}
+
+#[test]
+fn an_action_that_may_be_abandoned_holds_others_back_only_until_its_deadline() {
+    let mut nodes = with_traits();
+    nodes.stateful("Navigate", |()| Ok(Drive("navigate"))).abandon_after(ms(500));
+    let (mut instance, mut robot) = preempted(&nodes, true);
+    instance.tick(&mut robot, ms(509)).unwrap();
+    assert!(!robot.commands().contains(&"go"));
+    instance.tick(&mut robot, ms(510)).unwrap();
+    assert_eq!(robot.commands().last(), Some(&"go"));
+}
+
+#[test]
+fn an_action_waits_only_for_what_shares_a_resource_or_names_none() {
+    let cases: [(&[&str], &[&str], bool); 4] = [
+        (&["arm"], &["base"], false),
+        (&["arm", "base"], &["base"], true),
+        (&[], &["base"], true),
+        (&["arm"], &[], true),
+    ];
+    for (old, new, waits) in cases {
+        let mut nodes = with_traits();
+        nodes.stateful("Navigate", |()| Ok(Drive("navigate"))).uses(old.iter().copied());
+        nodes.stateful("Dock", |()| Ok(Drive("go"))).uses(new.iter().copied());
+        assert_eq!(!preempted(&nodes, true).1.commands().contains(&"go"), waits, "{old:?} and {new:?}");
+    }
+}
+
+#[test]
+fn the_catch_of_a_halt_sends_its_command_once_the_older_stop_has_landed() {
+    let tree =
+        with_futures().parse(r#"<TryCatch catch_on_halt="true"> <Navigate/> <Dock/> </TryCatch>"#).unwrap();
+    for brakes_slowly in [false, true] {
+        let (mut instance, mut robot) = (tree.instance(), Robot::default());
+        robot.is_braking.store(brakes_slowly, Ordering::SeqCst);
+        instance.tick(&mut robot, ms(0)).unwrap();
+        instance.halt(&mut robot).unwrap();
+        assert_eq!(robot.commands().len(), if brakes_slowly { 1 } else { 4 });
+        robot.is_braking.store(false, Ordering::SeqCst);
+        assert!(instance.poll_stopping(&mut robot, ms(10), &mut ()).unwrap());
+        assert_eq!(robot.commands(), ["navigate", "stop", "go", "stop"]);
+    }
+}
+
+/// A runner whose checkpoint is from a process that crashed while it navigated, and whose battery is low by now.
+fn after_a_crash(nodes: &Registry<Robot>, path: &std::path::Path) -> Runner<Robot> {
+    let tree = nodes.parse(r#"<ReactiveFallback> <BatteryLow/> <Navigate/> </ReactiveFallback>"#).unwrap();
+    if !path.exists() {
+        let mut crashed = tree.instance();
+        crashed.tick(&mut Robot::default(), ms(0)).unwrap();
+        crashed.save(path).unwrap();
+    }
+    let robot = Robot { battery_low: true, ..Robot::default() };
+    Runner::new(tree.instance(), robot).clock(VirtualClock::default()).checkpoint(path).unwrap()
+}
+
+#[test]
+fn a_future_that_a_crash_left_going_is_stopped_by_its_hook() {
+    let (mut nodes, folder) = (with_futures(), tempfile::tempdir().unwrap());
+    nodes.future("Navigate", |_, _| std::future::pending::<()>()).after_crash(|robot| {
+        let robot = robot.clone();
+        async move { robot.send("stop") }
+    });
+    let mut runner = after_a_crash(&nodes, &folder.path().join("saved"));
+    assert_eq!(runner.run().unwrap(), Ending::Finished(Answer::Success));
+    assert_eq!(runner.world().commands(), ["stop"]);
+}
+
+#[test]
+fn without_a_hook_that_is_an_error_once() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = || after_a_crash(&with_futures(), &folder.path().join("saved")).run();
+    let error = run().unwrap_err().to_string();
+    assert!(error.starts_with("Navigate::3") && error.contains("after_crash"), "{error}");
+    assert_eq!(run().unwrap(), Ending::Finished(Answer::Success));
+}
+
+#[test]
+fn a_future_that_a_stop_has_halted_is_not_taken_for_one_that_a_crash_left() {
+    let (nodes, folder) = (with_futures(), tempfile::tempdir().unwrap());
+    let mut first = after_a_crash(&nodes, &folder.path().join("saved"));
+    first.world_mut().battery_low = false;
+    first.advance();
+    assert_eq!(first.into_world().commands(), ["navigate", "stop"]);
+    assert_eq!(
+        after_a_crash(&nodes, &folder.path().join("saved")).run().unwrap(),
+        Ending::Finished(Answer::Success)
+    );
+}
+
+#[test]
+fn a_runner_that_starts_paused_stops_what_the_crash_left_going() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut runner = after_a_crash(&with_traits(), &folder.path().join("saved"));
+    runner.world_mut().battery_low = false;
+    runner.handle().pause();
+    runner.advance();
+    assert_eq!(runner.world().commands(), ["stop"]);
+    runner.handle().resume();
+    runner.advance();
+    assert_eq!(runner.world().commands(), ["stop", "navigate"]);
 }
 
 #[test]
@@ -165,8 +280,8 @@ fn shutdown_waits_for_a_slow_cancel_until_its_deadline() {
     let tree = with_traits().parse(r#"<Timeout msec="100"> <Navigate/> </Timeout>"#).unwrap();
     let (robot, clock) = (Robot::default(), VirtualClock::default());
     robot.is_braking.store(true, Ordering::SeqCst);
-    let ending = Runner::new(tree.instance(), robot).clock(clock.clone()).run().unwrap();
-    assert_eq!((ending, clock.time()), (Ending::Finished(Answer::Failure), ms(600)));
+    let error = Runner::new(tree.instance(), robot).clock(clock.clone()).run().unwrap_err();
+    assert!(error.to_string().contains("did not stop") && clock.time() == ms(600), "{error}");
 }
 
 #[test]

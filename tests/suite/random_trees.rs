@@ -1,11 +1,15 @@
-//! Random trees over every built-in node, and a world whose leaves answer at random and keep a log.
+//! Random trees over every built-in node.
 
-use std::collections::BTreeSet;
+use std::collections::VecDeque;
 
 use proptest::prelude::*;
 use proptest::sample::select;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
 use tickwood::builder::{Node, leaf, node};
-use tickwood::{Action, Answer, Call, Outcome, Registry};
+use tickwood::{Instance, Project, Registry};
+
+use crate::random_world::{World, registry};
 
 pub(crate) const CONTROLS: &[&str] = &[
     "Sequence",
@@ -26,49 +30,146 @@ pub(crate) const CONTROLS: &[&str] = &[
     "RoundRobin",
 ];
 
-fn decorator(child: BoxedStrategy<Node>) -> impl Strategy<Value = Node> {
-    let tags = select(vec![
-        ("Inverter", None),
-        ("ForceSuccess", None),
-        ("ForceFailure", None),
-        ("KeepRunningUntilFailure", None),
-        ("RunOnce", None),
-        ("SingleTrigger", None),
-        ("Repeat", Some(("num_cycles", "2"))),
-        ("RetryUntilSuccessful", Some(("num_attempts", "2"))),
-        ("Timeout", Some(("msec", "25"))),
-        ("Delay", Some(("delay_msec", "15"))),
-        ("RateController", Some(("hz", "40"))),
-        ("Precondition", Some(("if", "flag"))),
-    ]);
-    (tags, child).prop_map(|((tag, port), child)| {
-        port.into_iter().fold(node(tag, [child]), |node, (name, value)| node.port(name, value))
+/// Each tag with its ports.
+type Tags = &'static [(&'static str, &'static [(&'static str, &'static str)])];
+
+const DECORATORS: Tags = &[
+    ("Inverter", &[]),
+    ("ForceSuccess", &[]),
+    ("ForceFailure", &[]),
+    ("KeepRunningUntilFailure", &[]),
+    ("RunOnce", &[]),
+    ("SingleTrigger", &[]),
+    ("Repeat", &[("num_cycles", "2")]),
+    ("RetryUntilSuccessful", &[("num_attempts", "2")]),
+    ("Timeout", &[("msec", "25")]),
+    ("Delay", &[("delay_msec", "15")]),
+    ("RateController", &[("hz", "40")]),
+    ("Precondition", &[("if", "flag")]),
+];
+
+const DECORATORS_OVER_ENTRIES: Tags = &[
+    ("Precondition", &[("if", "flag"), ("else", "RUNNING")]),
+    ("Repeat", &[("num_cycles", "{mode}")]),
+    ("LoopInt", &[("queue", "2;0"), ("value", "{mode}")]),
+    ("LoopInt", &[("queue", "{queue}"), ("if_empty", "RUNNING")]),
+    ("LoopDouble", &[("queue", "0.5;1.5"), ("if_empty", "SKIPPED")]),
+    ("LoopBool", &[("queue", "true;false"), ("value", "{flag}")]),
+    ("LoopString", &[("queue", "a;b"), ("if_empty", "FAILURE")]),
+    ("SkipUnlessUpdated", &[("entry", "mode")]),
+    ("WaitValueUpdate", &[("entry", "flag")]),
+    ("WaitValueUpdate", &[("entry", "queue")]),
+    ("BlackboardCheckInt", &[("value_A", "{mode}"), ("value_B", "1"), ("return_on_mismatch", "RUNNING")]),
+    ("BlackboardCheckDouble", &[("value_A", "{mode}"), ("value_B", "1")]),
+    ("BlackboardCheckString", &[("value_A", "{word}"), ("value_B", "a")]),
+    ("BlackboardCheckBool", &[("value_A", "{flag}"), ("value_B", "false")]),
+];
+
+const LEAVES_OVER_ENTRIES: Tags = &[
+    ("AlwaysSuccess", &[]),
+    ("AlwaysFailure", &[]),
+    ("Sleep", &[("msec", "21")]),
+    ("Sleep", &[("msec", "60")]),
+    ("Script", &[("code", "mode := mode == 2 ? 0 : mode + 1")]),
+    ("ScriptCondition", &[("code", "mode > 0")]),
+    ("SetBlackboard", &[("output_key", "word"), ("value", "a")]),
+    ("UnsetBlackboard", &[("key", "word")]),
+    ("WasEntryUpdated", &[("entry", "mode")]),
+    ("Action", &[("ID", "Arm")]),
+    ("Action", &[("ID", "Base")]),
+];
+
+const PAIRS: Tags = &[
+    ("RecoveryNode", &[]),
+    ("Finally", &[]),
+    ("Finally", &[("halt_timeout_msec", "25")]),
+    ("TryCatch", &[("catch_on_halt", "true")]),
+];
+
+fn one_of(tags: Tags, children: impl Strategy<Value = Vec<Node>>) -> impl Strategy<Value = Node> {
+    (select(tags), children).prop_map(|((tag, ports), children)| {
+        ports.iter().fold(node(tag, children), |node, (name, value)| node.port(name, value))
     })
 }
 
-/// Its leaves are `Check`, `Act` and `Sleep`, and its scripts use the entry `flag`.
-pub(crate) fn tree(levels: u32, size: u32) -> impl Strategy<Value = Node> {
+fn switch(children: Vec<Node>) -> Node {
+    let cases = children.len() - 1;
+    let switch = node(&format!("Switch{cases}"), children).port("variable", "{mode}");
+    (0..cases).fold(switch, |switch, case| switch.port(&format!("case_{}", case + 1), case + 1))
+}
+
+/// A `Finally` that tells the world when it begins, and when its clean-up does.
+fn bracket(children: Vec<Node>) -> Node {
+    let marks = [leaf("Open"), leaf("Close")];
+    node("Finally", marks.into_iter().zip(children).map(|(mark, child)| node("Sequence", [mark, child])))
+}
+
+fn trees(levels: u32, size: u32, uses_all: bool, actions: u32) -> impl Strategy<Value = Node> {
+    let more = u32::from(uses_all);
     let leaves = prop_oneof![
         3 => Just(leaf("Condition").port("ID", "Check")),
-        5 => Just(leaf("Action").port("ID", "Act")),
+        actions => Just(leaf("Action").port("ID", "Act")),
         1 => Just(leaf("Sleep").port("msec", 15)),
+        8 * more => one_of(LEAVES_OVER_ENTRIES, Just(Vec::new())),
     ];
-    leaves.prop_recursive(levels, size, 3, |child| {
+    leaves.prop_recursive(levels, size, 3, move |child| {
         let children = |count| prop::collection::vec(child.clone(), count);
+        let persistent = |children| node("PersistentSequence", children).port("current_child_idx", "{place}");
         let plain = prop_oneof![
-            8 => (select(CONTROLS), children(2..4)).prop_map(|(tag, children)| node(tag, children)),
-            1 => children(2..3).prop_map(|children| node("RecoveryNode", children)),
-            1 => children(2..4).prop_map(|children| node("TryCatch", children).port("catch_on_halt", true)),
-            5 => decorator(child.clone()),
+            16 => (select(CONTROLS), children(2..4)).prop_map(|(tag, children)| node(tag, children)),
+            6 => one_of(PAIRS, children(2..3)),
+            10 => one_of(DECORATORS, children(1..2)),
+            6 * more => one_of(DECORATORS_OVER_ENTRIES, children(1..2)),
+            more => children(3..8).prop_map(switch),
+            more => children(2..4).prop_map(persistent),
+            4 * more => children(2..3).prop_map(bracket),
         ];
-        (plain, 0..20).prop_map(|(node, script)| match script {
+        (plain, 0..24).prop_map(|(node, script)| match script {
             0 => node.skip_if("flag"),
             1 => node.only_while("!flag"),
             2 => node.post("flag := !flag"),
             3 => node.on_halted("flag := !flag"),
+            4 => node.only_if("flag"),
+            5 => node.on_start("flag := !flag"),
             _ => node,
         })
     })
+}
+
+/// It can have any built-in node. [`start`] makes an instance of it.
+pub(crate) fn tree(levels: u32, size: u32) -> impl Strategy<Value = Node> {
+    trees(levels, size, true, 5)
+}
+
+/// The same with few actions. It mostly waits for timers and entries, so a runner can sleep.
+pub(crate) fn tree_of_timers(levels: u32, size: u32) -> impl Strategy<Value = Node> {
+    trees(levels, size, true, 0)
+}
+
+/// Its leaves are `Check`, `Act` and `Sleep`, and its only entry is `flag`, so all its worlds can be counted.
+pub(crate) fn tree_over_a_flag(levels: u32, size: u32) -> impl Strategy<Value = Node> {
+    trees(levels, size, false, 5)
+}
+
+pub(crate) fn start(root: Node) -> Instance<World> {
+    let mut project = Project::new();
+    project.add_tree("Main", root).declare_entry("flag").declare_entry("mode").declare_entry("queue");
+    let mut instance = registry().compile(&project).unwrap().instance();
+    instance.set("flag", false).unwrap();
+    instance.set("mode", 1).unwrap();
+    instance.set("queue", VecDeque::from([1_i64, 2, 3])).unwrap();
+    instance
+}
+
+#[test]
+fn the_trees_have_every_built_in_node() {
+    let mut runner = TestRunner::deterministic();
+    let xml: String =
+        (0..2000).map(|_| tree(3, 20).new_tree(&mut runner).unwrap().current().to_xml("")).collect();
+    let old_tags = ["FallbackWithMemory", "StatefulFallback", "FallbackStar", "RetryUntilSuccesful"];
+    let nodes = Registry::<()>::new();
+    let missing = nodes.names().filter(|tag| !old_tags.contains(tag) && !xml.contains(&format!("<{tag}")));
+    assert_eq!(missing.collect::<Vec<_>>(), [""; 0]);
 }
 
 /// A node of many children, which the engine clears in other ways than a few.
@@ -76,85 +177,4 @@ pub(crate) fn wide() -> impl Strategy<Value = Node> {
     let tags = select(CONTROLS).prop_filter("it takes any number", |tag| !tag.ends_with("Else"));
     (tags, prop::collection::vec(tree(1, 3), 4..14))
         .prop_map(|(tag, children)| node("Sequence", [node("ForceSuccess", [node(tag, children)])]))
-}
-
-/// Leaves take their answers from `dice`, in turn.
-#[derive(Default)]
-pub(crate) struct World {
-    pub(crate) dice: Vec<u8>,
-    pub(crate) log: Vec<(usize, &'static str)>,
-    /// The actions that have issued and not ended.
-    pub(crate) active: BTreeSet<usize>,
-    pub(crate) misdeeds: Vec<String>,
-    /// The calls, by their place in the log, that end in an error or else a panic.
-    pub(crate) faults: Vec<(usize, bool)>,
-}
-
-impl World {
-    pub(crate) fn new(dice: Vec<u8>) -> Self {
-        Self { dice, ..Self::default() }
-    }
-
-    fn roll(&mut self, call: &Call<'_>, what: &'static str) -> Outcome<u8> {
-        let at = self.log.len();
-        self.log.push((call.node().number(), what));
-        match self.faults.iter().find(|(call, _)| *call == at) {
-            Some((_, true)) => Err("an error on purpose".into()),
-            // Unlike `panic!`, this prints nothing.
-            Some((_, false)) => std::panic::resume_unwind(Box::new("a panic on purpose")),
-            None => Ok(self.dice[at % self.dice.len()]),
-        }
-    }
-
-    fn expect(&mut self, holds: bool, call: &Call<'_>, what: &str) {
-        self.misdeeds.extend((!holds).then(|| format!("{:?} {what}", call.node())));
-    }
-}
-
-pub(crate) fn dice() -> impl Strategy<Value = Vec<u8>> {
-    prop::collection::vec(any::<u8>(), 1..60)
-}
-
-struct Act;
-
-fn answer(roll: u8) -> Answer {
-    [Answer::Running, Answer::Running, Answer::Success, Answer::Failure][usize::from(roll % 4)]
-}
-
-impl Action<World> for Act {
-    type Run = ();
-
-    fn start(&self, world: &mut World, (): &mut (), call: &mut Call<'_>) -> Outcome {
-        world.expect(!world.active.contains(&call.node().number()), call, "started twice");
-        world.roll(call, "start").map(answer)
-    }
-
-    fn issue(&self, world: &mut World, (): &mut (), call: &mut Call<'_>) -> Outcome<()> {
-        let is_new = world.active.insert(call.node().number());
-        world.expect(is_new, call, "issued twice");
-        world.roll(call, "issue").map(drop)
-    }
-
-    fn resume(&self, world: &mut World, (): &mut (), call: &mut Call<'_>) -> Outcome {
-        world.expect(world.active.contains(&call.node().number()), call, "resumed without a run");
-        let answer = world.roll(call, "resume").map(answer)?;
-        if answer.is_finished() {
-            world.active.remove(&call.node().number());
-        }
-        Ok(answer)
-    }
-
-    fn halt(&self, world: &mut World, (): &mut (), call: &mut Call<'_>) -> Outcome<()> {
-        let was_active = world.active.remove(&call.node().number());
-        // An action whose own `start` failed gets a halt too.
-        world.expect(was_active || !world.faults.is_empty(), call, "was halted without a run");
-        world.roll(call, "halt").map(drop)
-    }
-}
-
-pub(crate) fn registry() -> Registry<World> {
-    let mut nodes = Registry::new();
-    nodes.condition_with("Check", |world: &mut World, (): &(), call| Ok(world.roll(call, "check")? % 2 == 0));
-    nodes.stateful("Act", |()| Ok(Act));
-    nodes
 }

@@ -11,7 +11,8 @@ use tickwood_analysis::{Scenario, Trace};
 use tickwood_monitor::{Difference, Ending, Monitor, Played, Recorder, Recording, Replay};
 
 use crate::pharmacy::{self, Log};
-use crate::random_trees::{self, World};
+use crate::random_trees;
+use crate::random_world::{World, dice};
 use crate::{cases, custom_nodes, ms, project, seeded};
 
 fn scratch() -> (tempfile::TempDir, PathBuf) {
@@ -89,15 +90,12 @@ proptest! {
     #[test]
     fn a_run_with_errors_and_pauses_replays_unchanged_from_any_tick(
         root in random_trees::tree(4, 20),
-        dice in random_trees::dice(),
+        dice in dice(),
         faults in prop::collection::vec((0..80usize, any::<bool>()), 0..5),
         (begin, pause) in (0..3, 0..12),
     ) {
         let ((_folder, path), mut trace) = (scratch(), Trace::default());
-        let mut project = tickwood::Project::new();
-        let tree = random_trees::registry().compile(project.add_tree("Main", root).declare_entry("flag")).unwrap();
-        let (mut instance, mut world) = (tree.instance(), World { faults, ..World::new(dice) });
-        instance.set("flag", false).unwrap();
+        let (mut instance, mut world) = (random_trees::start(root), World { faults, ..World::new(dice) });
         (0..begin).for_each(|number| _ = instance.tick(&mut world, ms(10 * number as u64)));
         let (mut recorder, mut lines) = (Recorder::create(&path, &instance).unwrap(), Vec::new());
         for number in 0..12 {

@@ -81,6 +81,7 @@ impl Observer for Watchers {
         fn tick_started(tree: &Outline, number: u64, now: Duration);
         fn tick_ended(tree: &Outline, result: Result<Answer, &TickError>);
         fn tree_halted(tree: &Outline, reset: bool, now: Duration);
+        fn clean_ups_ticked(tree: &Outline, number: u64, now: Duration, error: Option<&TickError>);
         fn restored(tree: &Outline, sketch: &Snapshot);
         fn status_changed(node: NodeRef<'_>, from: Status, to: Status);
         fn called(leaf: NodeRef<'_>, call: LeafCall);

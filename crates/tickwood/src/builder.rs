@@ -115,6 +115,8 @@ builders! { controls
     while_do_else = "WhileDoElse";
     /// A sequence whose last child runs only when another fails.
     try_catch = "TryCatch";
+    /// Runs the first child, and then the second to clean up. That runs to its end even after a halt or an error.
+    finally = "Finally";
 }
 
 builders! { decorators

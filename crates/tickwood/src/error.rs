@@ -31,9 +31,19 @@ impl TickError {
     /// Keeps `error` in `first`, or beneath the error that is already there.
     pub(crate) fn keep(first: &mut Option<Self>, error: Self) {
         match first {
-            Some(first) => first.0.later.push(error),
+            Some(first) => first.add(error),
             None => *first = Some(error),
         }
+    }
+
+    pub(crate) fn add(&mut self, mut error: Self) {
+        let later = core::mem::take(&mut error.0.later);
+        self.0.later.extend([error].into_iter().chain(later));
+    }
+
+    /// This error, and then those that came up afterwards.
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Self> {
+        [self].into_iter().chain(&self.0.later)
     }
 
     /// The node at fault.

@@ -94,7 +94,7 @@ pub use fault::{Fault, Outcome, fail};
 pub use instance::{Failure, Instance, Key, KeyFor, stepping};
 #[cfg(feature = "std")]
 pub use leaves::blocking;
-pub use leaves::{Action, Cancel, Reply, Verdict};
+pub use leaves::{Action, Cancel, CrashHook, Reply, Verdict};
 pub use observer::Observer;
 pub use ports::{InOut, Input, Output, Ports, Setting};
 pub use registry::{Registered, Registry};

@@ -36,11 +36,12 @@ pub enum LeafCall {
     Start(Answer),
     /// A running action was ticked.
     Resume(Answer),
-    /// A running action sent its commands.
+    /// An action sent its commands. For the catch of a halted `TryCatch`, this is reported after its `Halt`.
     Issue,
     /// A running action was halted.
     Halt,
-    /// A halted action had not stopped by its deadline, and is no longer waited for.
+    /// A halted action had not stopped by its deadline, and is no longer waited for. Unless it
+    /// [may be abandoned](crate::Registered::abandon_after), an `Error` follows.
     Abandon,
     /// A call on the leaf ended in an error or a panic. A halt or an issue step is reported as well, afterwards.
     Error,
@@ -134,6 +135,9 @@ observer_trait! {
     fn tick_ended(tree: &Outline, result: Result<Answer, &TickError>);
     /// Between two ticks the tree has been halted, or with `reset`, reset.
     fn tree_halted(tree: &Outline, reset: bool, now: Duration);
+    /// [Without a tick of the tree](crate::Instance::poll_stopping), the clean-ups that outlive a halt have had a
+    /// tick of their own. After an error, the halts have been reported too.
+    fn clean_ups_ticked(tree: &Outline, number: u64, now: Duration, error: Option<&TickError>);
     /// The instance is not a new one. It stands where this [sketch](crate::Instance::sketch) says.
     #[cfg(feature = "std")]
     fn restored(tree: &Outline, sketch: &crate::Snapshot);
@@ -172,6 +176,12 @@ pub struct Tracing;
 impl Observer for Tracing {
     fn tick_ended(&mut self, _: &Outline, result: Result<Answer, &TickError>) {
         if let Err(error) = result {
+            tracing::error!(target: "tickwood", %error, "the tree was halted");
+        }
+    }
+
+    fn clean_ups_ticked(&mut self, _: &Outline, _: u64, _: Duration, error: Option<&TickError>) {
+        if let Some(error) = error {
             tracing::error!(target: "tickwood", %error, "the tree was halted");
         }
     }

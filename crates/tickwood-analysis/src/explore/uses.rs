@@ -52,7 +52,10 @@ pub(super) struct Analysis<'a> {
 /// The number of the last node that can be ticked before `node` does anything for the last time in a pass.
 pub(super) fn reach(node: NodeRef<'_>) -> usize {
     let acts_in_halts = node.attribute("_onHalted").is_some()
-        || node.ancestors().chain([node]).any(|above| above.built_in() == Some("TryCatch"));
+        || node
+            .ancestors()
+            .chain([node])
+            .any(|above| matches!(above.built_in(), Some("TryCatch" | "Finally")));
     if acts_in_halts { usize::MAX } else { node.number() + node.branch().len() - 1 }
 }
 
@@ -144,6 +147,7 @@ impl<'a> Analysis<'a> {
             "value_A" => self.compare_with_port(entry, "value_B"),
             "value_B" => self.compare_with_port(entry, "value_A"),
             "msec" | "delay_msec" => self.test(entry, Comparison::Equal, Value::Int(0)),
+            "halt_timeout_msec" => self.test(entry, Comparison::Greater, Value::Int(10)),
             "hz" => self.reading(entry).matters = true,
             "then_skip" | "wrap_around" | "catch_on_halt" => self.read(entry, Sink::Truth),
             "else" | "if_empty" | "return_on_mismatch" => {

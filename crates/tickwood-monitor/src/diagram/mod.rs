@@ -44,7 +44,7 @@ impl Family {
     fn of(built_in: &str) -> Self {
         match built_in {
             "Sequence" | "Fallback" | "SequenceWithMemory" | "SequenceStar" | "AsyncSequence"
-            | "AsyncFallback" | "IfThenElse" | "TryCatch" | "RecoveryNode" | "RoundRobin"
+            | "AsyncFallback" | "IfThenElse" | "TryCatch" | "Finally" | "RecoveryNode" | "RoundRobin"
             | "PersistentSequence" => Self::Remembers,
             "ReactiveSequence" | "ReactiveFallback" | "WhileDoElse" | "PipelineSequence" => Self::Reactive,
             _ => Self::Other,

@@ -66,7 +66,7 @@ impl<'a, W: Write> Trace<'a, W> {
             }
         }
         let mark = match &step.act {
-            Act::Tick(Err(error)) => format!("error: {}", error.message),
+            act if let Some(error) = act.error() => format!("error: {}", error.message),
             Act::Gap(dropped) => format!("{dropped} steps were dropped"),
             _ => return Ok(()),
         };
@@ -121,6 +121,7 @@ impl<'a, W: Write> Trace<'a, W> {
 fn runs_several(parent: NodeRef<'_>) -> bool {
     matches!(
         parent.built_in(),
-        None | Some("Parallel" | "ParallelAll" | "PipelineSequence" | "NonblockingSequence")
+        // A clean-up can outlive its `Finally`, and so cannot nest in it.
+        None | Some("Finally" | "Parallel" | "ParallelAll" | "PipelineSequence" | "NonblockingSequence")
     )
 }

@@ -127,6 +127,10 @@ impl Observer for Publisher {
         self.publish();
     }
 
+    fn clean_ups_ticked(&mut self, _: &Outline, _: u64, _: Duration, _: Option<&TickError>) {
+        self.publish();
+    }
+
     fn restored(&mut self, tree: &Outline, sketch: &Snapshot) {
         sketch
             .statuses(tree)

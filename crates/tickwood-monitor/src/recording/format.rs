@@ -119,6 +119,7 @@ sparse! {
 enum StepKind {
     #[default]
     Tick,
+    CleanUp,
     Halt,
     Reset,
     Between,
@@ -189,12 +190,14 @@ fn owner(entry: EntryRef<'_>) -> usize {
 impl<'a> StepMessage<'a> {
     pub(super) fn of(step: &'a Step, outline: &'a Outline) -> Self {
         let events = step.events.iter().map(|event| EventRecord::of(event, outline)).collect();
-        let plain = Self { tick: step.tick, time_ns: nanoseconds(step.time), events, ..Self::default() };
+        let error = step.act.error().map(|error| error.message.as_str().into());
+        let error_node = step.act.error().map(|error| outline.node(error.node).number());
+        let time_ns = nanoseconds(step.time);
+        let plain = Self { tick: step.tick, time_ns, events, error, error_node, ..Self::default() };
         match &step.act {
             Act::Tick(Ok(answer)) => Self { answer: Some(Word::of(Some(*answer))), ..plain },
-            Act::Tick(Err(StepError { node, message })) => {
-                Self { error: Some(message.into()), error_node: Some(outline.node(*node).number()), ..plain }
-            }
+            Act::Tick(Err(_)) => plain,
+            Act::CleanUp(_) => Self { kind: StepKind::CleanUp, ..plain },
             Act::Halt { reset: false } => Self { kind: StepKind::Halt, ..plain },
             Act::Halt { reset: true } => Self { kind: StepKind::Reset, ..plain },
             Act::Between => Self { kind: StepKind::Between, ..plain },
@@ -208,11 +211,14 @@ impl<'a> StepMessage<'a> {
     }
 
     pub(super) fn read(self, names: &Names) -> Result<Step, String> {
-        let act = match (self.kind, self.error) {
+        let error = match self.error {
+            Some(message) => Some(StepError { node: names.node(self.error_node)?, message: message.into() }),
+            None => None,
+        };
+        let act = match (self.kind, error) {
             (StepKind::Tick, None) => Act::Tick(Ok(answer(self.answer)?)),
-            (StepKind::Tick, Some(message)) => {
-                Act::Tick(Err(StepError { node: names.node(self.error_node)?, message: message.into() }))
-            }
+            (StepKind::Tick, Some(error)) => Act::Tick(Err(error)),
+            (StepKind::CleanUp, error) => Act::CleanUp(error),
             (StepKind::Halt, _) => Act::Halt { reset: false },
             (StepKind::Reset, _) => Act::Halt { reset: true },
             (StepKind::Between, _) => Act::Between,

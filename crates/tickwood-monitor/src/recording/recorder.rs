@@ -167,16 +167,18 @@ impl Observer for Recorder {
     fn tick_ended(&mut self, _: &Outline, result: Result<Answer, &TickError>) {
         match result {
             Ok(answer) => self.step.notes.push(Note::Answered(answer)),
-            Err(error) => {
-                let error = StepError { node: error.node(), message: error.to_string() };
-                self.add_rare(Rare::End(Act::Tick(Err(error)), None, None));
-            }
+            Err(error) => self.add_rare(Rare::End(Act::Tick(Err(StepError::of(error))), None, None)),
         }
         self.hand_over();
     }
 
     fn tree_halted(&mut self, _: &Outline, reset: bool, now: Duration) {
         self.add_rare(Rare::End(Act::Halt { reset }, None, Some(now)));
+        self.hand_over();
+    }
+
+    fn clean_ups_ticked(&mut self, _: &Outline, number: u64, now: Duration, error: Option<&TickError>) {
+        self.add_rare(Rare::End(Act::CleanUp(error.map(StepError::of)), Some(number), Some(now)));
         self.hand_over();
     }
 

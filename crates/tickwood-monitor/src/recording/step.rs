@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tickwood::observer::LeafCall;
 use tickwood::outline::{EntryId, NodeId};
-use tickwood::{Answer, Snapshot, Status, Value};
+use tickwood::{Answer, Snapshot, Status, TickError, Value};
 
 pub(crate) struct Step {
     pub(crate) act: Act,
@@ -16,6 +16,8 @@ pub(crate) struct Step {
 
 pub(crate) enum Act {
     Tick(Result<Answer, StepError>),
+    /// A tick of only the clean-ups that outlive a halt.
+    CleanUp(Option<StepError>),
     Halt {
         reset: bool,
     },
@@ -27,10 +29,30 @@ pub(crate) enum Act {
     Gap(u64),
 }
 
+impl Act {
+    pub(crate) fn error(&self) -> Option<&StepError> {
+        match self {
+            Self::Tick(Err(error)) | Self::CleanUp(Some(error)) => Some(error),
+            _ => None,
+        }
+    }
+
+    /// Whether it has a tick's number of its own.
+    pub(crate) fn is_tick(&self) -> bool {
+        matches!(self, Self::Tick(_) | Self::CleanUp(_))
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct StepError {
     pub(crate) node: NodeId,
     pub(crate) message: String,
+}
+
+impl StepError {
+    pub(super) fn of(error: &TickError) -> Self {
+        Self { node: error.node(), message: error.to_string() }
+    }
 }
 
 pub(crate) enum Event {

@@ -81,10 +81,14 @@ impl<C: 'static> Replay<C> {
                 }
                 continue;
             }
-            let result = perform(&step, &mut instance, world, &mut ()).map_err(|_| {
+            let mut result = perform(&step, &mut instance, world, &mut ()).map_err(|_| {
                 let problem = "it begins in the middle of a run, so another tree cannot take up its state";
                 Error::in_file(&self.recording.path, problem)
             })?;
+            // Stand-ins have no issue step and stop at once, so errors from there do not come by themselves.
+            if step.act.error().is_some() && result.is_ok() {
+                result = instance.halt(world).map(|()| None);
+            }
             if let Some(difference) = stage.prompter().end(&step, failed, &result, &mut instance) {
                 return Ok(Some(difference));
             }
@@ -202,7 +206,7 @@ impl Rival {
             Act::Tick(Ok(answer)) => {
                 (format!("answer {answer}"), matches!(result, Ok(Some(other)) if other == answer))
             }
-            Act::Tick(Err(error)) => {
+            Act::Tick(Err(error)) | Act::CleanUp(Some(error)) => {
                 (format!("an error, {}", Printable(&error.message)), !matches!(result, Ok(Some(_))))
             }
             _ => ("no more calls".into(), failed == result.is_err()),
@@ -222,7 +226,7 @@ impl Rival {
             None => question.to_string(),
         };
         Some(Difference {
-            tick: step.tick + u64::from(!matches!(step.act, Act::Tick(_))),
+            tick: step.tick + u64::from(!step.act.is_tick()),
             time: step.time,
             shared: self.shared.iter().map(|(question, answer)| told(question, *answer)).collect(),
             recorded: self

@@ -34,7 +34,7 @@ impl Prompter for Exact {
                     Method::Halt => cue.call == Some(LeafCall::Halt),
                     _ => cue.call == Some(LeafCall::Error) || cue.answer().is_some(),
                 };
-            if !is_turn && (cue.answer().is_some() || cue.call == Some(LeafCall::Halt)) {
+            if !is_turn && cue.is_asked_for() {
                 break;
             }
             halt_fails |= cue.leaf == leaf && cue.call == Some(LeafCall::Error);

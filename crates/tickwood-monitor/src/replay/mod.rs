@@ -86,8 +86,12 @@ impl<C: 'static> Replay<C> {
         self.trace.clear();
         while let Some(step) = self.next_step()? {
             match (self.play(&step, world)?, step.act) {
-                (_, Act::Tick(Ok(_))) => return Ok(Some(Played::Tick(self.trace.of(&self.instance)))),
-                (_, Act::Tick(Err(error))) => return Ok(Some(Played::Error(step.tick, error.message))),
+                (_, Act::Tick(Ok(_)) | Act::CleanUp(None)) => {
+                    return Ok(Some(Played::Tick(self.trace.of(&self.instance))));
+                }
+                (_, Act::Tick(Err(error)) | Act::CleanUp(Some(error))) => {
+                    return Ok(Some(Played::Error(step.tick, error.message)));
+                }
                 (Some(error), _) => return Ok(Some(Played::Error(step.tick + 1, error.to_string()))),
                 (None, _) => {}
             }
@@ -137,9 +141,8 @@ impl<C: 'static> Replay<C> {
         let mut changes = Changes::default();
         let result = perform(step, &mut self.instance, world, &mut (&mut self.trace, &mut changes));
         let result = result.map_err(|problem| Error::in_file(&self.recording.path, problem))?;
-        let mismatch = self.play_the_rest().or_else(|| self.mismatch(step, &result, &changes));
-        // This tells the trace what the issue step wrote.
-        _ = self.instance.poll_stopping(world, self.instance.now(), &mut self.trace);
+        self.play_the_rest(step, world, &mut changes);
+        let mismatch = self.missed_call().or_else(|| self.mismatch(step, &result, &changes));
         let Some(mismatch) = mismatch else { return Ok(result.err()) };
         let problem = format!(
             "at tick {}, the tree does not do what was recorded: {mismatch}. Did the recorder observe every tick \
@@ -149,18 +152,30 @@ impl<C: 'static> Replay<C> {
         Err(Error::in_file(&self.recording.path, problem))
     }
 
-    /// Makes the writes of issue steps and of stopping actions. Says what is wrong if a call is left over too.
-    fn play_the_rest(&mut self) -> Option<String> {
-        let mut prompter = self.stage.prompter();
-        while let Some(cue) = prompter.cues.pop_front() {
-            if cue.answer().is_some() || cue.call == Some(LeafCall::Halt) {
-                let missed = format!("{:?} is not called", self.instance.tree().outline().node(cue.leaf));
-                return prompter.mismatch.take().or(Some(missed));
+    /// Stand-ins have no issue step and stop at once. So what happened there is played now: the writes, and the
+    /// errors, each round of which halts the tree.
+    fn play_the_rest(&mut self, step: &Step, world: &mut C, changes: &mut Changes) {
+        let is_halt_due = self.instance.last_answer().is_some();
+        let mut failed = Vec::from_iter(step.act.error().filter(|_| is_halt_due).map(|error| error.node));
+        loop {
+            let mut prompter = self.stage.prompter();
+            while let Some(cue) = prompter.cues.pop_front_if(|cue| !cue.is_asked_for()) {
+                failed.extend((cue.call == Some(LeafCall::Error)).then_some(cue.leaf));
+                prompter.log(None, &cue);
+                cue.writes.into_iter().for_each(|(entry, value)| self.instance.set_value(entry, value));
             }
-            prompter.log(None, &cue);
-            cue.writes.into_iter().for_each(|(entry, value)| self.instance.set_value(entry, value));
+            drop(prompter);
+            self.instance.catch_up(world, &failed, &mut (&mut self.trace, &mut *changes));
+            if std::mem::take(&mut failed).is_empty() {
+                return;
+            }
         }
-        prompter.mismatch.take()
+    }
+
+    fn missed_call(&mut self) -> Option<String> {
+        let (mut prompter, outline) = (self.stage.prompter(), self.instance.tree().outline());
+        let missed = prompter.cues.front().map(|cue| format!("{:?} is not called", outline.node(cue.leaf)));
+        prompter.mismatch.take().or(missed)
     }
 
     fn mismatch(&self, step: &Step, result: &Performed, changes: &Changes) -> Option<String> {
@@ -169,8 +184,12 @@ impl<C: 'static> Replay<C> {
             _ => None,
         });
         match (&step.act, result) {
-            (Act::Tick(_), _) if self.instance.ticks() != step.tick => Some("ticks are missing".into()),
-            (Act::Tick(Ok(_)), Err(error)) => Some(format!("it ends in an error, {error}")),
+            (act, _) if act.is_tick() && self.instance.ticks() != step.tick => {
+                Some("ticks are missing".into())
+            }
+            (Act::Tick(Ok(_)) | Act::CleanUp(None), Err(error)) => {
+                Some(format!("it ends in an error, {error}"))
+            }
             (Act::Tick(Ok(answer)), Ok(other)) if Some(*answer) != *other => {
                 Some("its answer differs".into())
             }
@@ -190,15 +209,13 @@ fn perform<C: 'static>(
     observer: &mut impl Observer,
 ) -> Result<Performed, tickwood::SnapshotError> {
     Ok(match &step.act {
-        Act::Tick(recorded) => match instance.tick_observed(world, step.time, observer) {
-            // Stand-ins have no issue step and stop at once, so errors from there do not come by themselves.
-            Ok(_) if recorded.is_err() => instance.halt_observed(world, observer).map(|()| None),
-            ticked => ticked.map(Some),
-        },
-        Act::Halt { reset } => instance.poll_stopping(world, step.time, observer).and_then(|_| match reset {
-            true => instance.reset_observed(world, observer).map(|()| None),
-            false => instance.halt_observed(world, observer).map(|()| None),
-        }),
+        Act::Tick(_) => instance.tick_observed(world, step.time, observer).map(Some),
+        Act::CleanUp(_) => instance.poll_stopping(world, step.time, observer).map(|_| None),
+        Act::Halt { reset } => {
+            instance.set_time(step.time);
+            let halt = if *reset { Instance::reset_observed } else { Instance::halt_observed };
+            halt(instance, world, observer).map(|()| None)
+        }
         Act::Restore(sketch) => {
             *instance = instance.tree().restore(sketch, sketch.time())?;
             Ok(None)

@@ -113,6 +113,11 @@ impl Cue {
         }
     }
 
+    /// Whether a stand-in gets this call from the engine.
+    pub(super) fn is_asked_for(&self) -> bool {
+        self.answer().is_some() || self.call == Some(LeafCall::Halt)
+    }
+
     pub(super) fn outcome(&self) -> Outcome {
         match (self.call, &self.reason) {
             (Some(LeafCall::Error), _) => Err("it ended in an error".into()),

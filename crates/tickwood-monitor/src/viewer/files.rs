@@ -53,7 +53,10 @@ fn add(step: &Step, scene: &mut Scene, instance: Option<&Instance<()>>) {
     let (answer, remark) = match &step.act {
         Act::Between => return,
         Act::Tick(Ok(answer)) => (Some(*answer), None),
-        Act::Tick(Err(error)) => (None, Some(format!("error: {}", error.message))),
+        Act::CleanUp(None) => (None, None),
+        Act::Tick(Err(error)) | Act::CleanUp(Some(error)) => {
+            (None, Some(format!("error: {}", error.message)))
+        }
         Act::Halt { reset } => {
             (None, Some(format!("the tree was {}", if *reset { "reset" } else { "halted" })))
         }

@@ -1,7 +1,8 @@
 //! Places each node's memory among the words of an instance.
 //!
 //! The words lie in three regions, by how long they last. In the first, children that never run together
-//! share words, so a long sequence needs no more than its deepest step.
+//! share words, so a long sequence needs no more than its deepest step. A clean-up can run beside any
+//! other node, so it shares with none outside itself.
 
 use crate::control::Keep;
 use crate::engine::Op;
@@ -21,7 +22,10 @@ impl Layout {
     /// Gives each op its first word, and its place among the states of running actions.
     pub(super) fn assign<C>(ops: &mut [Op<C>]) -> Self {
         let mut layout = Self::default();
-        layout.while_running = layout.place(ops, NodeId::ROOT.index(), 0);
+        let mut roots = vec![NodeId::ROOT];
+        while let Some(root) = roots.pop() {
+            layout.while_running = layout.place(ops, root.index(), layout.while_running, &mut roots);
+        }
         // Offsets within regions become offsets within the instance, now that the regions' sizes are known.
         for shape in ops.iter_mut().map(|op| &mut op.shape) {
             shape.memory += match shape.needs.keep {
@@ -34,7 +38,14 @@ impl Layout {
     }
 
     /// Places a node and all beneath it. Their shared words start at `free`, and the result is where they end.
-    fn place<C>(&mut self, ops: &mut [Op<C>], index: usize, mut free: usize) -> usize {
+    /// Clean-ups are left for later, in `roots`.
+    fn place<C>(
+        &mut self,
+        ops: &mut [Op<C>],
+        index: usize,
+        mut free: usize,
+        roots: &mut Vec<NodeId>,
+    ) -> usize {
         let shape = &mut ops[index].shape;
         let next = match shape.needs.keep {
             Keep::WhileRunning => &mut free,
@@ -47,9 +58,10 @@ impl Layout {
         self.timers.extend(shape.needs.timed.then_some(shape.id));
 
         let (shape, mut end) = (*shape, free);
-        for child in shape.children() {
+        roots.extend(shape.clean_up());
+        for child in shape.children().rev().skip(usize::from(shape.needs.has_clean_up)).rev() {
             let start = if shape.needs.runs_one_child { free } else { end };
-            end = end.max(self.place(ops, child, start));
+            end = end.max(self.place(ops, child, start, roots));
         }
         end
     }

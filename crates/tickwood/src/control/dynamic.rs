@@ -4,7 +4,7 @@ use super::{Control, Keep, Memory, Node, Step, Then};
 use crate::engine::{Kind, Logic, Needs};
 use crate::fault::catch_panic;
 use crate::prelude::*;
-use crate::{Answer, Outcome};
+use crate::{Answer, Input, Outcome};
 
 pub(crate) fn needs_of<C, K: Control<C>>(control: &K) -> Needs {
     const { assert!(K::Memory::WORDS < 255, "a node's memory can be at most 254 words") };
@@ -17,6 +17,7 @@ pub(crate) fn needs_of<C, K: Control<C>>(control: &K) -> Needs {
         passes_through: !control.watches(),
         polls_alone: control.needs_polling(false),
         polls_with_child: control.needs_polling(true),
+        has_clean_up: control.clean_up_limit().is_some(),
         ..Needs::default()
     }
 }
@@ -32,6 +33,7 @@ pub(crate) trait AnyControl<C>: Send + Sync {
     fn enter(&self, node: &mut Node<'_, C>) -> Outcome<Step>;
     fn answered(&self, node: &mut Node<'_, C>, child: usize, answer: Answer) -> Outcome<Step>;
     fn halt(&self, node: &mut Node<'_, C>) -> Outcome<Option<usize>>;
+    fn clean_up_limit(&self) -> Option<&Input<u64>>;
     /// `words` start with the node's own.
     fn index(&self, words: &[u64]) -> Option<usize>;
 }
@@ -96,6 +98,10 @@ impl<C, K: Control<C>> AnyControl<C> for K {
     fn halt(&self, node: &mut Node<'_, C>) -> Outcome<Option<usize>> {
         let memory = K::Memory::load(&own_words::<C, K>(node)[usize::from(K::TIMED)..]);
         self.halt(&memory, node)
+    }
+
+    fn clean_up_limit(&self) -> Option<&Input<u64>> {
+        self.clean_up_limit()
     }
 
     fn index(&self, words: &[u64]) -> Option<usize> {

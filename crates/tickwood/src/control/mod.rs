@@ -46,7 +46,7 @@ pub(crate) use step::Then;
 /// Lets a struct of numbers and flags be the memory of a control node.
 pub use tickwood_macros::Memory;
 
-use crate::{Answer, Call, Outcome, Status};
+use crate::{Answer, Call, Input, Outcome, Status};
 
 /// The logic of a node with children, in a world of type `C`.
 ///
@@ -89,9 +89,16 @@ pub trait Control<C>: Send + Sync + 'static {
         self.watches() || !child_is_running
     }
 
-    /// The node is being halted. It may name a child to tick once, after the others are cleared.
+    /// The node is being halted. It may name a child to tick once, after the others are cleared. An action that
+    /// this starts sends its commands, and is then halted.
     fn halt(&self, _memory: &Self::Memory, _node: &mut Node<'_, C>) -> Outcome<Option<usize>> {
         Ok(None)
+    }
+
+    /// If its last child is a clean-up that outlives a halt, the port that limits how long, as on `Finally`.
+    #[doc(hidden)]
+    fn clean_up_limit(&self) -> Option<&Input<u64>> {
+        None
     }
 
     /// The child that it will resume at, if it is a node with memory. Tools show this.

@@ -51,7 +51,7 @@ impl<'a> Call<'a> {
     /// For an action, whether this run takes the place of one that a crash or a pause cut short. That one may
     /// have done some or all of the work.
     pub fn is_restart(&self) -> bool {
-        self.state.activity.as_ref().is_some_and(|activity| activity.restarts.contains_key(&self.shape.id))
+        self.state.restart(self.shape.id).is_some()
     }
 
     /// Wakes the [runner](crate::Runner), so that it ticks soon.
@@ -81,6 +81,11 @@ impl<'a> Call<'a> {
         let now = timer::ending_at(self.now());
         self.shape.needs.timed
             && (timer::EXPIRED..=now).contains(&self.state.words[self.shape.memory as usize])
+    }
+
+    /// When an action that is halted now must have stopped.
+    pub(crate) fn stop_deadline(&self) -> Duration {
+        self.now().saturating_add(self.node().node_type().stop_within)
     }
 
     /// What any entry holds. This is for stand-ins in tools; a node of your own has ports.

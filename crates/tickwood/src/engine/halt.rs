@@ -4,7 +4,8 @@ use core::cell::Cell;
 use core::ops::ControlFlow::{self, Break, Continue};
 use core::ops::Range;
 
-use super::{Engine, Kind, Op, Place, Stop, Ticked};
+use super::{Engine, Kind, Op, Place, State, Stop, Ticked};
+use crate::compile::Layout;
 use crate::control::{Dynamic, Keep};
 use crate::fault::catch_panic;
 use crate::observer::{LeafCall, Writer};
@@ -84,7 +85,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     }
 
     #[inline(never)]
-    fn clear_running(&mut self, ids: Range<usize>) -> bool {
+    pub(super) fn clear_running(&mut self, ids: Range<usize>) -> bool {
         for (status, id) in self.context.call.statuses[ids.clone()].iter().zip(ids) {
             match status.get() {
                 Status::Running => self.halt(Place { op: &self.ops[id], status }),
@@ -104,10 +105,9 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         let (op, id, (kind, conditions)) = (at.op, at.id(), at.op.parts());
         match kind {
             Kind::Action(leaf) => self.halt_action(&**leaf, at),
-            Kind::Other(control) => self.last_tick(control, op),
-            _ => {}
+            Kind::Other(control) => self.halt_children_of(control, op),
+            _ => _ = self.clear(self.children(op).statuses, op.shape.first_child as usize),
         }
-        self.clear(self.children(op).statuses, op.shape.first_child as usize);
         // Even an empty fill is a call of `memset`.
         if op.shape.needs.words > 0 && op.shape.needs.keep != Keep::UntilReset {
             self.state().words[op.shape.words()].fill(0);
@@ -124,45 +124,100 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         }
     }
 
-    /// Lets a node that is being halted tick one child once, as `TryCatch` does.
-    fn last_tick(&mut self, control: &Dynamic<C>, op: &'a Op<C>) {
-        let children = self.children(op);
-        let (index, child) =
-            match catch_panic(|| control.0.halt(&mut self.view(op, Status::Running))).flatten() {
-                Ok(None) => return,
-                Ok(Some(index)) if let Some(child) = children.get(index) => (index, child),
-                Ok(Some(index)) => {
-                    self.no_such_child(op, index);
-                    return;
-                }
-                Err(fault) => {
-                    self.context.call.for_node(&op.shape).stop(fault);
-                    return;
-                }
-            };
-        let first = op.shape.first_child as usize;
-        self.clear_running(first..first + index);
-        self.clear_running(first + index + 1..first + children.ops.len());
-        // An earlier error must not cut this tick short, and a halt cannot be paused.
-        let earlier = self.state().activity.as_mut().and_then(|activity| activity.error.take());
-        let (could_pause, cause) = (core::mem::take(&mut self.can_pause), self.state().cause);
-        _ = self.run_apart(child, &child.op.kind);
-        (self.can_pause, self.state().cause) = (could_pause, cause);
-        if let Some(earlier) = earlier {
-            let error = &mut self.state().activity().error;
-            error.replace(earlier).into_iter().for_each(|later| TickError::keep(error, later));
+    /// Clears the children of a node that may give one of them a last tick, as `TryCatch` and `Finally` do.
+    fn halt_children_of(&mut self, control: &Dynamic<C>, op: &'a Op<C>) {
+        let last = self.child_for_last_tick(control, op);
+        let Some(special) = last.or(op.shape.clean_up()) else {
+            self.clear(self.children(op).statuses, op.shape.first_child as usize);
+            return;
+        };
+        let (children, index) = (op.shape.children(), special.index());
+        self.clear_running(children.start..index);
+        self.clear_running(index + 1..children.end);
+        self.state().activity().clean_up_answers.remove(&special);
+        let is_broken = match last {
+            Some(child) => !self.last_tick(child),
+            None => self.has_error_beneath(special),
+        };
+        if let (Some(limit), false) = (control.0.clean_up_limit(), is_broken) {
+            self.let_outlive(op, special, limit);
+        }
+        if !self.state().outlives(special) {
+            let issues = last.is_some() && !is_broken;
+            let issued_before = core::mem::replace(&mut self.issues_before_halting, issues);
+            self.clear_running(index..index + 1);
+            self.issues_before_halting = issued_before;
         }
     }
 
-    /// Halts the root, then makes every node IDLE and forget its run.
-    pub(crate) fn halt_tree(&mut self, forgotten_words: usize) {
-        self.clear_running(0..1);
-        self.clear_many(self.context.call.statuses, 0);
+    fn child_for_last_tick(&mut self, control: &Dynamic<C>, op: &'a Op<C>) -> Option<NodeId> {
+        let index = match catch_panic(|| control.0.halt(&mut self.view(op, Status::Running))).flatten() {
+            Ok(index) => index?,
+            Err(fault) => {
+                self.context.call.for_node(&op.shape).stop(fault);
+                return None;
+            }
+        };
+        let child = self.children(op).get(index);
+        if child.is_none() {
+            self.no_such_child(op, index);
+        }
+        child.map(Place::id)
+    }
+
+    /// Says whether it went without an error. An earlier error must not cut it short.
+    fn last_tick(&mut self, child: NodeId) -> bool {
+        let earlier = self.state().take_error();
+        let issued_before = core::mem::take(&mut self.issues_before_halting);
+        _ = self.tick_out_of_turn(self.place(child));
+        self.issues_before_halting = issued_before;
+        let own = core::mem::replace(&mut self.state().activity().error, earlier);
+        let went_well = own.is_none();
+        if let Some(own) = own {
+            TickError::keep(&mut self.state().activity().error, own);
+        }
+        went_well
+    }
+
+    /// Ticks a node outside of the tree's passes, which go on as if it had not been. It cannot be paused.
+    pub(super) fn tick_out_of_turn(&mut self, at: Place<'a, C>) -> Ticked {
+        let could_pause = core::mem::take(&mut self.can_pause);
+        let State { resume, cause, yielded, .. } = *self.state();
+        let ticked = self.run_apart(at, &at.op.kind);
         let state = self.state();
-        state.words[..forgotten_words].fill(0);
+        (state.resume, state.cause, state.yielded) = (resume, cause, yielded);
+        self.can_pause = could_pause;
+        ticked
+    }
+
+    /// Halts the root, then makes every node IDLE and forget its run. Clean-ups that outlive this are left alone.
+    pub(crate) fn halt_tree(&mut self, layout: &Layout, forgets_all: bool) {
+        self.halt_broken_clean_ups();
+        self.clear_running(0..1);
+        if self.state().clean_ups().is_empty() {
+            self.clear_many(self.context.call.statuses, 0);
+            let forgotten =
+                if forgets_all { layout.words() } else { layout.while_running + layout.until_halt };
+            self.state().words[..forgotten].fill(0);
+        } else {
+            self.forget_branch(NodeId::ROOT, forgets_all);
+        }
+        let state = self.state();
         (state.resume, state.yielded, state.last_answer) = (NodeId::ROOT, false, None);
-        if let Some(activity) = &mut state.activity {
-            activity.unissued.clear();
+    }
+
+    fn forget_branch(&mut self, id: NodeId, forgets_all: bool) {
+        let at = self.place(id);
+        // Only a clean-up is still RUNNING after the root has been halted.
+        if at.status.get() == Status::Running {
+            return;
+        }
+        self.make_idle(at.status, id.index());
+        if forgets_all || at.op.shape.needs.keep != Keep::UntilReset {
+            self.state().words[at.op.shape.words()].fill(0);
+        }
+        for child in at.op.shape.children() {
+            self.forget_branch(NodeId(child as u32), forgets_all);
         }
     }
 }

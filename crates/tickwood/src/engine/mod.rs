@@ -1,6 +1,7 @@
 //! Ticks a program against the state of one instance. It knows no clock, thread, file, global or lock.
 
 mod call;
+mod clean_up;
 mod conditions;
 mod driver;
 mod halt;
@@ -9,12 +10,14 @@ mod place;
 mod program;
 mod restart;
 mod state;
+mod stopping;
 
 pub use call::Call;
+pub(crate) use issue::Issuers;
 use place::{Children, Place};
 pub(crate) use program::{Conditions, Kind, Logic, Needs, Op, Program, Shape};
 pub(crate) use restart::Restart;
-pub(crate) use state::{Entry, Runs, State, Stopping, timer};
+pub(crate) use state::{CleanUp, Entry, Runs, State, Stopping, timer};
 
 use crate::observer::{LeafCall, Writer};
 use crate::outline::{EntryId, NodeId, NodeRef};
@@ -40,14 +43,25 @@ pub(crate) struct Engine<'a, C, O: ?Sized> {
     /// How many more passes and loops this tick may make.
     pub(crate) budget: u32,
     pub(crate) has_restarts: bool,
+    /// Whether an action that is halted before its issue step gets that step all the same.
+    pub(crate) issues_before_halting: bool,
     pub(crate) can_pause: bool,
     pub(crate) paused_at: Option<NodeId>,
 }
 
 impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
+    /// Ticks the clean-ups that outlive a halt, and then the tree.
+    #[inline(always)]
+    pub(crate) fn begin_tick(&mut self) -> Ticked {
+        if !self.state().clean_ups().is_empty() {
+            self.tick_clean_ups()?;
+        }
+        self.passes()
+    }
+
     /// Makes passes until no node asks for another.
     #[inline(always)]
-    pub(crate) fn passes(&mut self) -> Ticked {
+    fn passes(&mut self) -> Ticked {
         loop {
             self.context.call.state.yielded = false;
             let at = self.place(self.context.call.state.resume);

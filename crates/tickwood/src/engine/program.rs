@@ -75,6 +75,8 @@ pub(crate) struct Needs {
     pub(crate) has_run: bool,
     /// Whether its child is made IDLE as soon as it finishes.
     pub(crate) decorates: bool,
+    /// Whether its last child is a clean-up, which can outlive a halt.
+    pub(crate) has_clean_up: bool,
     /// Whether it is an action with an issue step.
     pub(crate) issues: bool,
     /// Whether it is an action with no issue step and no state but its timer.
@@ -146,6 +148,11 @@ impl Shape {
     #[inline(always)]
     pub(crate) fn children(&self) -> Range<usize> {
         self.first_child as usize..self.first_child as usize + self.child_count as usize
+    }
+
+    /// The child that can outlive a halt, if it has one.
+    pub(crate) fn clean_up(&self) -> Option<NodeId> {
+        self.needs.has_clean_up.then(|| NodeId(self.first_child + self.child_count - 1))
     }
 
     #[inline]

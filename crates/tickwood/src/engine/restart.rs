@@ -2,16 +2,16 @@
 
 use super::{Engine, Kind, Place, Ticked};
 use crate::fault::catch_panic;
-use crate::leaves::{Leaf, is_unissued, mark_under_way};
+use crate::leaves::{Halt, Leaf, is_unissued};
 use crate::observer::Writer;
 use crate::outline::NodeId;
-use crate::{Answer, Observer, Status};
+use crate::{Answer, Observer};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Restart {
     /// Whether it has yet to get its `start`.
     pub(crate) is_due: bool,
-    /// Whether a process that crashed may have left it going. Then it gets a `halt` even before it issues.
+    /// Whether a process that crashed may have left it going. Until it issues again, a halt must stop that.
     pub(crate) is_orphan: bool,
 }
 
@@ -28,25 +28,27 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         Ok(answer)
     }
 
-    /// Whether an action that is being halted has anything to stop.
-    pub(super) fn end_restart(&mut self, at: Place<'a, C>) -> bool {
-        let restart = self.state().activity.as_mut().and_then(|activity| activity.restarts.remove(&at.id()));
-        if restart.is_some_and(|restart| restart.is_orphan) {
-            mark_under_way(&mut self.state().words, &at.op.shape);
+    /// An action that issues again takes over whatever the crash left going.
+    #[inline]
+    pub(super) fn adopt_orphan(&mut self, id: NodeId) {
+        if self.has_restarts
+            && let Some(restart) = self.state().activity().restarts.get_mut(&id)
+        {
+            restart.is_orphan = false;
         }
-        restart.is_none_or(|restart| restart.is_orphan || !restart.is_due)
     }
 
-    /// Halts each action that has sent commands, but leaves it RUNNING, to be started again.
+    /// Halts each action that has sent commands, in this process or in one that crashed. It stays RUNNING, to be
+    /// started again.
     pub(crate) fn suspend(&mut self, running: &[NodeId]) -> Ticked<()> {
         for &id in running {
             let at = self.place(id);
             let Kind::Action(leaf) = at.op.parts().0 else { continue };
             let shape = &at.op.shape;
-            if !shape.needs.issues
-                || at.status.get() != Status::Running
-                || is_unissued(&self.state().words, shape)
-            {
+            let is_orphan = self.state().restart(id).is_some_and(|restart| restart.is_orphan);
+            let has_sent = shape.needs.issues && (is_orphan || !is_unissued(&self.state().words, shape));
+            // A clean-up that outlives a halt goes on through a pause too.
+            if !has_sent || self.is_outliving(id) {
                 continue;
             }
             self.halt_action(&**leaf, at);
@@ -58,10 +60,15 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     }
 
     pub(super) fn halt_action(&mut self, leaf: &dyn Leaf<C>, at: Place<'a, C>) {
+        let restart = self.state().activity.as_mut().and_then(|activity| activity.restarts.remove(&at.id()));
+        let how = match restart {
+            Some(Restart { is_orphan: true, .. }) => Halt::AfterCrash,
+            Some(Restart { is_due: true, .. }) => return,
+            _ if self.issues_before_halting => Halt::AfterIssuing,
+            _ => Halt::Plain,
+        };
         self.context.call.shape = &at.op.shape;
-        if self.end_restart(at)
-            && let Err(fault) = catch_panic(|| leaf.halt(&mut self.context)).flatten()
-        {
+        if let Err(fault) = catch_panic(|| leaf.halt(&mut self.context, how)).flatten() {
             self.leaf_error(fault);
         }
     }

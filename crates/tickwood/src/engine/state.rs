@@ -48,7 +48,11 @@ pub(crate) struct Activity {
     pub(crate) error: Option<TickError>,
     /// Actions that started and have not had their issue step. Some may have been halted since.
     pub(crate) unissued: Vec<NodeId>,
+    /// Oldest first, as are `clean_ups`.
     pub(crate) stopping: Vec<Stopping>,
+    pub(crate) clean_ups: Vec<CleanUp>,
+    /// By its root, the answer of each clean-up that has run to its end since its parent was last halted.
+    pub(crate) clean_up_answers: HashMap<NodeId, Answer>,
     /// What nodes wrote after `first_written`. Most write only one entry.
     pub(crate) more_written: Vec<EntryId>,
     pub(crate) reasons: HashMap<NodeId, Cow<'static, str>>,
@@ -64,7 +68,21 @@ pub(crate) struct Activity {
 pub(crate) struct Stopping {
     pub(crate) node: NodeId,
     pub(crate) run: Box<dyn Any + Send>,
+    /// Its timer word, since its own words may be another node's by now.
+    pub(crate) timer: u64,
+    /// `None` while it waits to send its commands, as the catch of a halted `TryCatch` does before its halt.
+    pub(crate) deadline: Option<Duration>,
+}
+
+/// A clean-up that is still RUNNING, although its parent was halted.
+#[derive(Clone, Copy, Debug, PartialEq, Hash)]
+pub(crate) struct CleanUp {
+    /// The parent. The deadline counts as its timer.
+    pub(crate) owner: NodeId,
+    pub(crate) root: NodeId,
     pub(crate) deadline: Duration,
+    /// Whether the tree set the limit, so that reaching it is no error.
+    pub(crate) may_be_cut_short: bool,
 }
 
 impl State {
@@ -78,9 +96,27 @@ impl State {
         self.activity.as_ref().is_some_and(|activity| activity.error.is_some())
     }
 
+    pub(crate) fn take_error(&mut self) -> Option<TickError> {
+        self.activity.as_mut()?.error.take()
+    }
+
     #[inline]
     pub(crate) fn stopping(&self) -> &[Stopping] {
         self.activity.as_ref().map_or(&[], |activity| &activity.stopping)
+    }
+
+    #[inline(always)]
+    pub(crate) fn clean_ups(&self) -> &[CleanUp] {
+        self.activity.as_ref().map_or(&[], |activity| &activity.clean_ups)
+    }
+
+    /// Whether this node is the root of a clean-up that outlives a halt.
+    pub(crate) fn outlives(&self, node: NodeId) -> bool {
+        self.clean_ups().iter().any(|clean_up| clean_up.root == node)
+    }
+
+    pub(crate) fn restart(&self, action: NodeId) -> Option<super::Restart> {
+        self.activity.as_ref()?.restarts.get(&action).copied()
     }
 
     /// The last reason that the node gave for a FAILURE.

@@ -50,14 +50,25 @@ impl<C: 'static> Instance<C> {
         self.statuses[node.index()]
     }
 
-    /// The RUNNING nodes in pre-order: the path from the root to each running action.
+    /// The RUNNING nodes in pre-order: the path from the root to each running action. Then come those of the
+    /// clean-ups that outlive a halt, unless their `Finally` is RUNNING again.
     pub fn running(&self) -> impl Iterator<Item = NodeRef<'_>> {
-        let mut pending = Vec::from_iter((self.statuses[0] == Status::Running).then_some(NodeId::ROOT));
+        let mut pending: Vec<_> = self.running_roots().rev().collect();
         core::iter::from_fn(move || {
             let node = pending.pop()?;
             pending.extend(self.running_children(node).rev());
             Some(self.tree.outline().node(node))
         })
+    }
+
+    /// The RUNNING nodes that have no RUNNING parent.
+    pub(super) fn running_roots(&self) -> impl DoubleEndedIterator<Item = NodeId> {
+        let is_running = |node| self.status(node) == Status::Running;
+        let clean_ups = self.state.clean_ups().iter().filter(move |clean_up| !is_running(clean_up.owner));
+        is_running(NodeId::ROOT)
+            .then_some(NodeId::ROOT)
+            .into_iter()
+            .chain(clean_ups.map(|clean_up| clean_up.root))
     }
 
     /// A long sequence knows its running child, so its other steps cost nothing.
@@ -98,26 +109,38 @@ impl<C: 'static> Instance<C> {
         self.runs.iter().flatten().chain(stopping).map(|run| &**run as _)
     }
 
-    /// Whether some halted action has not come to rest.
+    /// Whether some halted action has not come to rest, or some clean-up outlives a halt.
     pub fn is_stopping(&self) -> bool {
-        !self.state.stopping().is_empty()
+        !self.state.stopping().is_empty() || self.is_cleaning_up()
     }
 
-    /// When a node's timer ends or ended, if it has one going.
+    /// Whether the clean-up of some halted `Finally` has yet to end.
+    pub fn is_cleaning_up(&self) -> bool {
+        !self.state.clean_ups().is_empty()
+    }
+
+    /// When a node's timer ends or ended, if it has one going. A `Finally` has one while its clean-up outlives it.
     pub fn deadline(&self, node: NodeId) -> Option<Duration> {
+        let clean_up = self.state.clean_ups().iter().find(|clean_up| clean_up.owner == node);
+        clean_up.map(|clean_up| clean_up.deadline).or_else(|| self.own_deadline(node))
+    }
+
+    pub(crate) fn own_deadline(&self, node: NodeId) -> Option<Duration> {
         let has_timer = self.tree.0.ops[node.index()].shape.needs.timed;
         self.own_words(node).filter(|_| has_timer).and_then(|words| timer::deadline(words[0]))
     }
 
     /// The nodes whose timers have not ended, each with its deadline.
     pub fn timers(&self) -> impl Iterator<Item = (NodeId, Duration)> {
-        let timers = self.tree.0.layout.timers.iter().filter_map(|&node| Some((node, self.deadline(node)?)));
-        timers.filter(|(_, deadline)| *deadline > self.now())
+        let timers =
+            self.tree.0.layout.timers.iter().filter_map(|&node| Some((node, self.own_deadline(node)?)));
+        let clean_ups = self.state.clean_ups().iter().map(|clean_up| (clean_up.owner, clean_up.deadline));
+        timers.chain(clean_ups).filter(|(_, deadline)| *deadline > self.now())
     }
 
     /// When the tree next has something to do of its own accord: a timer ends, or a stopping action's time.
     pub fn next_deadline(&self) -> Option<Duration> {
-        let stopping = self.state.stopping().iter().map(|stopping| stopping.deadline);
+        let stopping = self.state.stopping().iter().filter_map(|stopping| stopping.deadline);
         self.timers().map(|(_, deadline)| deadline).chain(stopping).min()
     }
 
@@ -126,10 +149,20 @@ impl<C: 'static> Instance<C> {
     pub fn needs_polling(&self) -> bool {
         let shape = |node: NodeId| &self.tree.0.ops[node.index()].shape;
         let polls = |node: NodeRef<'_>| match self.running_children(node.id()).next() {
-            Some(_) => shape(node.id()).needs.polls_with_child,
+            Some(_) if shape(node.id()).needs.polls_with_child => true,
+            // A node that runs children side by side ticks a skipped one again each time.
+            Some(_) => {
+                let shape = shape(node.id());
+                shape.needs.polls_alone
+                    && !shape.needs.runs_one_child
+                    && self.memory_index(node.id()).is_none()
+                    && self.statuses[shape.children()].contains(&Status::Idle)
+            }
             None => shape(node.id()).needs.polls_alone,
         };
+        // A clean-up gets one pass a tick, so a yield in it is not remembered.
         self.state.yielded
+            || self.is_cleaning_up()
             || self.running().any(polls)
             || self.state.stopping().iter().any(|stopping| shape(stopping.node).needs.polls_alone)
     }

@@ -1,6 +1,7 @@
 //! One running copy of a tree.
 
 mod blackboard;
+mod halting;
 mod inspect;
 pub mod stepping;
 
@@ -13,11 +14,11 @@ pub(crate) use blackboard::admit;
 pub use blackboard::{Key, KeyFor};
 pub use inspect::Failure;
 
-use crate::engine::{Context, Engine, Entry, Runs, State, Stop, Ticked, timer};
+use crate::engine::{Context, Engine, Entry, Issuers, Runs, State, Stop, Ticked, timer};
 use crate::fault::catch_panic;
 use crate::outline::NodeId;
 use crate::prelude::*;
-use crate::{Answer, Call, Observer, Outcome, Status, TickError, Tree};
+use crate::{Answer, Call, Observer, Status, TickError, Tree};
 
 /// The state of one run of a [`Tree`]: statuses, memory, timers, entries and running actions.
 ///
@@ -80,28 +81,27 @@ impl<C: 'static> Instance<C> {
     }
 
     /// A tick whose issue step waits for `checkpoint`, and is left for a later tick if that gives `false`.
+    ///
+    /// After an error, `checkpoint` sees the halted instance before any clean-up issues, and cannot hold that back.
     #[inline]
     pub fn tick_then<O: Observer + ?Sized>(
         &mut self,
         world: &mut C,
         now: Duration,
         observer: &mut O,
-        checkpoint: impl FnOnce(&Self) -> bool,
+        mut checkpoint: impl FnMut(&Self) -> bool,
     ) -> Result<Answer, TickError> {
-        let result = self.decide(world, now, observer).and_then(|answer| {
-            if checkpoint(self) { self.issue(world, observer).map(|()| answer) } else { Ok(answer) }
-        });
+        let mut ticked = self.decide(world, now, observer);
+        if ticked.is_ok() && checkpoint(self) && self.state.has_unissued_or_stopping() {
+            ticked = self.issue(world, observer).and(ticked);
+        }
+        let result = ticked.map_err(|Stop| self.halt_for_error(world, observer, &mut checkpoint));
         observer.tick_ended(&self.tree.0.outline, result.as_ref().copied());
         result
     }
 
     #[inline(always)]
-    fn decide<O: Observer + ?Sized>(
-        &mut self,
-        world: &mut C,
-        now: Duration,
-        observer: &mut O,
-    ) -> Result<Answer, TickError> {
+    fn decide<O: Observer + ?Sized>(&mut self, world: &mut C, now: Duration, observer: &mut O) -> Ticked {
         self.state.now = now;
         self.state.ticks += 1;
         let answer = self.guard(
@@ -115,89 +115,19 @@ impl<C: 'static> Instance<C> {
                     engine.context.call.state.ticks,
                     now,
                 );
-                engine.passes()
+                engine.begin_tick()
             },
         )?;
         self.state.last_answer = Some(answer);
         Ok(answer)
     }
 
-    #[inline(always)]
-    fn issue<O: Observer + ?Sized>(&mut self, world: &mut C, observer: &mut O) -> Result<(), TickError> {
-        #[inline(never)]
-        fn issue<C: 'static, O: Observer + ?Sized>(
-            instance: &mut Instance<C>,
-            world: &mut C,
-            observer: &mut O,
-        ) -> Result<(), TickError> {
-            instance.guard(world, observer, |engine| engine.issue())
-        }
-        if self.state.has_unissued_or_stopping() { issue(self, world, observer) } else { Ok(()) }
-    }
-
-    /// Halts the actions that have sent commands, but keeps the tree's place and every status. The next tick
-    /// starts them again, and [`Call::is_restart`] tells them so.
-    pub fn suspend<O: Observer + ?Sized>(
-        &mut self,
-        world: &mut C,
-        observer: &mut O,
-    ) -> Result<(), TickError> {
-        let running: Vec<_> = self.running().map(|node| node.id()).collect();
-        self.between_ticks(world, observer, |engine| engine.suspend(&running))
-    }
-
-    /// Halts everything that is running. The next tick starts the tree again.
-    ///
-    /// What is meant to outlast a halt stays: the place of a `SequenceWithMemory`, the result of a `RunOnce`,
-    /// and the entries. If halt handlers fail, the others still run, and the first error is returned.
-    pub fn halt(&mut self, world: &mut C) -> Result<(), TickError> {
-        self.halt_observed(world, &mut ())
-    }
-
-    /// Halts the tree, and tells `observer` what happens.
-    pub fn halt_observed<O: Observer + ?Sized>(
-        &mut self,
-        world: &mut C,
-        observer: &mut O,
-    ) -> Result<(), TickError> {
-        let result = self.halt_all(world, observer);
-        observer.tree_halted(&self.tree.0.outline, false, self.now());
-        result
-    }
-
-    /// Halts the tree, and makes its nodes forget even what outlasts a halt. Entries keep their values.
-    pub fn reset(&mut self, world: &mut C) -> Result<(), TickError> {
-        self.reset_observed(world, &mut ())
-    }
-
-    /// Resets the tree, and tells `observer` what happens.
-    pub fn reset_observed<O: Observer + ?Sized>(
-        &mut self,
-        world: &mut C,
-        observer: &mut O,
-    ) -> Result<(), TickError> {
-        let result = self.halt_all(world, observer);
-        self.state.words.fill(0);
-        let entries = self.state.entries.iter_mut().zip(&self.tree.0.outline.entries);
-        entries.filter(|(_, info)| info.is_private).for_each(|(entry, _)| entry.value = None);
-        observer.tree_halted(&self.tree.0.outline, true, self.now());
-        result
-    }
-
-    /// Gives halted actions that are still stopping a turn, without ticking. Says whether all have stopped.
-    ///
-    /// Ticks do this too. It is for shutting down, after [`halt`](Self::halt).
-    pub fn poll_stopping<O>(
-        &mut self,
-        world: &mut C,
-        now: Duration,
-        observer: &mut O,
-    ) -> Result<bool, TickError>
-    where
-        O: Observer + ?Sized,
-    {
-        self.state.now = now;
-        self.between_ticks(world, observer, |engine| engine.poll_stopping()).map(|()| !self.is_stopping())
+    #[inline(never)]
+    fn issue<O: Observer + ?Sized>(&mut self, world: &mut C, observer: &mut O) -> Ticked<()> {
+        self.guard(world, observer, |engine| {
+            engine.poll_stopping()?;
+            engine.issue(Issuers::All)
+        })
     }
 
     /// Sets what async actions wake when they can go on. A [`Runner`](crate::Runner) does this itself.
@@ -212,13 +142,19 @@ impl<C: 'static> Instance<C> {
         deadline: Duration,
         observer: &mut O,
     ) -> bool {
-        let has_timer = self.deadline(node).is_some();
-        if has_timer {
-            self.state.words[self.tree.0.ops[node.index()].shape.memory as usize] =
-                timer::ending_at(deadline);
-            observer.timer_moved(self.tree.0.outline.node(node), deadline);
+        if self.deadline(node).is_none() {
+            return false;
         }
-        has_timer
+        let mut clean_ups = self.state.activity.iter_mut().flat_map(|activity| &mut activity.clean_ups);
+        match clean_ups.find(|clean_up| clean_up.owner == node) {
+            Some(clean_up) => clean_up.deadline = deadline,
+            None => {
+                self.state.words[self.tree.0.ops[node.index()].shape.memory as usize] =
+                    timer::ending_at(deadline)
+            }
+        }
+        observer.timer_moved(self.tree.0.outline.node(node), deadline);
+        true
     }
 
     #[inline(always)]
@@ -238,58 +174,24 @@ impl<C: 'static> Instance<C> {
             observer,
             budget,
             has_restarts,
+            issues_before_halting: false,
             can_pause: false,
             paused_at: None,
         }
     }
 
-    fn between_ticks<O: Observer + ?Sized>(
-        &mut self,
-        world: &mut C,
-        observer: &mut O,
-        work: impl FnOnce(&mut Engine<'_, C, O>) -> Ticked<()>,
-    ) -> Result<(), TickError> {
-        let result = self.guard(world, observer, |engine| {
-            engine.report_host_writes(false);
-            work(engine)
-        });
-        result.inspect_err(|_| observer.tree_halted(&self.tree.0.outline, false, self.now()))
-    }
-
-    /// Runs the engine. After an error or a panic, halts the tree and returns the error.
+    /// Runs the engine, and keeps a panic as an error. After any error, the caller must halt the tree.
     #[inline(always)]
-    pub(crate) fn guard<O: Observer + ?Sized, T>(
+    fn guard<O: Observer + ?Sized, T>(
         &mut self,
         world: &mut C,
         observer: &mut O,
         work: impl FnOnce(&mut Engine<'_, C, O>) -> Ticked<T>,
-    ) -> Result<T, TickError> {
+    ) -> Ticked<T> {
         let mut engine = self.engine(world, observer);
         match catch_panic(|| work(&mut engine)) {
-            Ok(Ok(result)) => return Ok(result),
-            Ok(Err(Stop)) => {}
-            Err(panic) => _ = engine.context.call.stop(panic),
+            Ok(ticked) => ticked,
+            Err(panic) => Err(engine.context.call.stop(panic)),
         }
-        Err(self.halt_all(world, observer).expect_err("the engine stops only after keeping an error"))
-    }
-
-    #[cold]
-    fn halt_all<O: Observer + ?Sized>(&mut self, world: &mut C, observer: &mut O) -> Result<(), TickError> {
-        if let Err(panic) = self.halt_with(world, observer) {
-            // Leaves' panics are caught closer by, so the observer is at fault. The robot must still stop.
-            self.engine(world, &mut ()).context.call.stop(panic);
-            _ = self.halt_with(world, &mut ());
-        }
-        self.state.activity.as_mut().and_then(|activity| activity.error.take()).map_or(Ok(()), Err)
-    }
-
-    fn halt_with<O: Observer + ?Sized>(&mut self, world: &mut C, observer: &mut O) -> Outcome<()> {
-        let layout = &self.tree.0.layout;
-        let forgotten_words = layout.while_running + layout.until_halt;
-        let mut engine = self.engine(world, observer);
-        catch_panic(|| {
-            engine.report_host_writes(false);
-            engine.halt_tree(forgotten_words);
-        })
     }
 }

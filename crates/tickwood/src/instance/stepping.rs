@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering;
 
 use super::Instance;
-use crate::engine::{Kind, Stop};
+use crate::engine::{CleanUp, Kind, Stop};
 use crate::outline::{EntryId, NodeId};
 use crate::prelude::*;
 use crate::{Answer, Observer, Status, TickError, Value};
@@ -35,13 +35,14 @@ pub struct Mark {
     statuses: Vec<(u32, Status)>,
     words: Vec<(u32, u64)>,
     entries: Vec<(u32, Value)>,
+    clean_ups: Vec<CleanUp>,
     resume: NodeId,
     yielded: bool,
 }
 
 impl core::hash::Hash for Mark {
     fn hash<H: core::hash::Hasher>(&self, hasher: &mut H) {
-        (&self.statuses, &self.words, &self.entries, self.yielded).hash(hasher);
+        (&self.statuses, &self.words, &self.entries, &self.clean_ups, self.yielded).hash(hasher);
     }
 }
 
@@ -66,21 +67,22 @@ impl<C: 'static> Instance<C> {
         observer: &mut O,
     ) -> Result<Stepped, TickError> {
         *self.state.activity().first_unset_read.get_mut() = 0;
-        self.guard(world, observer, |engine| {
+        let stepped = self.guard(world, observer, |engine| {
             engine.can_pause = true;
             let ticked = match from {
                 Some(Pause { node, budget }) => {
                     engine.budget = budget;
                     engine.passes_from(node)
                 }
-                None => engine.passes(),
+                None => engine.begin_tick(),
             };
             match (ticked, engine.paused_at) {
                 (Ok(answer), _) => Ok(Stepped::Ended(answer, engine.budget)),
                 (Err(Stop), Some(node)) => Ok(Stepped::Paused(Pause { node, budget: engine.budget })),
                 (Err(Stop), None) => Err(Stop),
             }
-        })
+        });
+        stepped.map_err(|Stop| self.halt_for_error(world, observer, &mut |_| true))
     }
 
     /// Chooses the entries that [`Self::first_unset_read`] looks at.
@@ -98,8 +100,9 @@ impl<C: 'static> Instance<C> {
     pub fn mark(&self, keeps: impl Fn(EntryId) -> bool) -> Mark {
         let (program, state) = (&*self.tree.0, &self.state);
         let mut mark = Mark { resume: state.resume, yielded: state.yielded, ..Mark::default() };
+        mark.clean_ups = state.clean_ups().to_vec();
         // A node's status matters only while its parent is RUNNING.
-        let mut running = Vec::from_iter((self.statuses[0] == Status::Running).then_some(0));
+        let mut running: Vec<_> = self.running_roots().map(NodeId::index).collect();
         while let Some(parent) = running.pop() {
             mark.statuses.push((parent as u32, Status::Running));
             let op = &program.ops[parent];
@@ -143,6 +146,7 @@ impl<C: 'static> Instance<C> {
         mark.words.iter().for_each(|&(at, word)| state.words[at as usize] = word);
         state.entries.iter_mut().for_each(|entry| (entry.value, entry.writes) = (None, 0));
         mark.entries.iter().for_each(|(at, value)| state.entries[*at as usize].value = Some(value.clone()));
+        state.activity().clean_ups.clone_from(&mark.clean_ups);
         (state.resume, state.yielded, state.cause) = (mark.resume, mark.yielded, Default::default());
     }
 }

@@ -1,15 +1,16 @@
 //! Actions with state, an issue step and a halt.
 
+use alloc::borrow::Cow;
 use core::any::Any;
 
-use super::Leaf;
+use super::{Halt, Leaf};
 use crate::control::Cause;
 use crate::engine::{Context, Kind, Logic, Needs, Runs, Shape, Stopping, Ticked};
-use crate::fault::catch_panic;
+use crate::fault::{FaultKind, catch_panic};
 use crate::prelude::*;
 #[cfg(feature = "std")]
 use crate::snapshot::RunCodec;
-use crate::{Answer, Call, Outcome};
+use crate::{Answer, Call, Fault, Outcome};
 
 /// An action that takes time, in a world of type `C`.
 ///
@@ -87,8 +88,14 @@ pub trait Action<C>: Send + Sync + 'static {
     /// a FAILURE: a run that finishes must leave things at rest itself.
     fn halt(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome<()>;
 
-    /// Whether a halted run has come to rest. Asked after `halt` and then on each tick; no action issues
-    /// until it is true or [the deadline](crate::Registered::stop_within) has passed.
+    /// Stops what a process that crashed may have left going, if the tree halts this action before it has issued
+    /// again. `run` knows nothing of that earlier run. By default this is [`halt`](Self::halt).
+    fn halt_after_crash(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome<()> {
+        self.halt(world, run, call)
+    }
+
+    /// Whether a halted run has come to rest. Asked after `halt` and then on each tick, while other actions wait
+    /// to issue. It is an error if that takes longer than [its limit](crate::Registered::stop_within).
     fn has_stopped(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome<bool> {
         Ok(true)
     }
@@ -127,10 +134,11 @@ pub(crate) fn is_under_way(words: &[u64], shape: &Shape) -> bool {
     !shape.needs.issues || words[phase_word(shape)] == phase::UNDER_WAY
 }
 
-pub(crate) fn mark_under_way(words: &mut [u64], shape: &Shape) {
-    if shape.needs.issues {
-        words[phase_word(shape)] = phase::UNDER_WAY;
-    }
+/// Makes the action answer FAILURE when it is next ticked. It gets no halt.
+pub(crate) fn fail_to_issue(call: &mut Call<'_>, reason: Cow<'static, str>) {
+    call.state.activity().reasons.insert(call.shape.id, reason);
+    call.state.words[phase_word(call.shape)] = phase::FAILED_TO_ISSUE;
+    call.waker().wake_by_ref();
 }
 
 pub(crate) fn stateful<C, A: Action<C>>(action: A, is_condition: bool) -> Logic<C> {
@@ -229,28 +237,41 @@ impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
         let (phase, mut empty) = (phase_word(call.shape), None);
         call.state.words[phase] = phase::UNDER_WAY;
         if let Err(fault) = self.action.issue(world, run_of(runs, call.shape, &mut empty), call) {
-            call.fail_with(fault)?;
-            call.state.words[phase] = phase::FAILED_TO_ISSUE;
-            call.waker().wake_by_ref();
+            let FaultKind::Failure(reason) = fault.0 else { return Err(fault) };
+            fail_to_issue(call, reason);
         }
         Ok(())
     }
 
-    fn halt(&self, Context { world, call, runs }: &mut Context<'_, C>) -> Outcome<()> {
+    fn halt(&self, Context { world, call, runs }: &mut Context<'_, C>, how: Halt) -> Outcome<()> {
         let mut run: A::Run = core::mem::take(run_of(runs, call.shape, &mut None));
-        if call.state.words[phase_word(call.shape)] != phase::UNDER_WAY {
-            return Ok(());
-        }
-        self.action.halt(world, &mut run, call)?;
-        if !self.action.has_stopped(world, &mut run, call)? {
-            let deadline = call.now().saturating_add(call.node().node_type().stop_within);
-            call.state.activity().stopping.push(Stopping {
-                node: call.shape.id,
-                run: Box::new(run),
-                deadline,
-            });
+        let has_issued = match (how, call.state.words[phase_word(call.shape)]) {
+            (Halt::AfterCrash, _) => self.action.halt_after_crash(world, &mut run, call).map(|()| true)?,
+            (_, phase::UNDER_WAY) => self.action.halt(world, &mut run, call).map(|()| true)?,
+            (Halt::AfterIssuing, phase::UNISSUED) => false,
+            _ => return Ok(()),
+        };
+        if !has_issued || !self.action.has_stopped(world, &mut run, call)? {
+            let timer = if A::TIMED { call.state.words[call.shape.memory as usize] } else { 0 };
+            let (node, deadline) = (call.shape.id, has_issued.then(|| call.stop_deadline()));
+            call.state.activity().stopping.push(Stopping { node, run: Box::new(run), timer, deadline });
         }
         Ok(())
+    }
+
+    fn issue_and_halt(
+        &self,
+        Context { world, call, .. }: &mut Context<'_, C>,
+        run: &mut dyn Any,
+    ) -> Outcome<bool> {
+        let Some(run) = run.downcast_mut() else { return Ok(true) };
+        let issued = catch_panic(|| self.action.issue(world, run, call)).flatten();
+        if let Err(Fault(FaultKind::Failure(_))) = issued {
+            return Ok(true);
+        }
+        // An error in the issue step is followed by a halt too.
+        issued.and(self.action.halt(world, run, call))?;
+        self.action.has_stopped(world, run, call)
     }
 
     #[cfg(feature = "std")]

@@ -11,9 +11,9 @@ use crate::prelude::*;
 
 /// Says when an async or threaded action has been halted.
 ///
-/// A future that keeps this is not dropped by a halt. It goes on being polled until it ends or
-/// [its deadline](crate::Registered::stop_within) passes, and no other action issues until then. A future
-/// that does not keep it is dropped at once.
+/// A future that keeps this is not dropped by a halt. It goes on being polled until it ends, while
+/// other actions wait to issue. It has [a limited time](crate::Registered::stop_within) for that. A future that
+/// does not keep it is dropped at once.
 #[derive(Clone, Debug)]
 pub struct Cancel(Arc<Signal>);
 

@@ -4,6 +4,8 @@ use core::marker::PhantomData;
 use core::pin::Pin;
 use core::task::{Context, Poll};
 
+use once_cell::race::OnceBox;
+
 use super::cancel::Canceller;
 use super::{Action, Cancel, Reply};
 use crate::fault::{FaultKind, catch_panic};
@@ -11,15 +13,40 @@ use crate::outline::EntryId;
 use crate::prelude::*;
 use crate::{Answer, Call, Fault, Outcome, Value};
 
-pub(crate) struct FutureAction<M, F>(M, PhantomData<fn() -> F>);
+const NO_CRASH_HOOK: &str = "it was running when the snapshot was taken, and may still be going, but it has no \
+                             `after_crash` to stop it";
 
-impl<M, F> FutureAction<M, F> {
-    pub(crate) fn new<C>(make: M) -> Self
-    where
-        M: Fn(&mut C, &Call<'_>, Cancel) -> Outcome<F>,
-    {
-        Self(make, PhantomData)
+type Stop = Pin<Box<dyn Future<Output = Outcome<()>> + Send>>;
+type MakeStop<C, P> = Box<dyn Fn(&mut C, &P, &Call<'_>) -> Outcome<Stop> + Send + Sync>;
+
+/// Where a future's [`after_crash`](crate::Registered::after_crash) goes.
+pub struct CrashHook<C, P>(Arc<OnceBox<MakeStop<C, P>>>);
+
+impl<C, P> CrashHook<C, P> {
+    pub(crate) fn new() -> Self {
+        Self(Arc::default())
     }
+
+    pub(crate) fn share(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    pub(crate) fn set<F>(&self, stop: impl Fn(&mut C, &P, &Call<'_>) -> Outcome<F> + Send + Sync + 'static)
+    where
+        F: Future<Output: Reply> + Send + 'static,
+    {
+        _ = self.0.set(Box::new(Box::new(move |world, ports, call| {
+            let stopping = stop(world, ports, call)?;
+            Ok(Box::pin(async move { stopping.await.discard() }))
+        })));
+    }
+}
+
+pub(crate) struct FutureAction<C, P, M, F> {
+    pub(crate) ports: P,
+    pub(crate) make: Arc<M>,
+    pub(crate) after_crash: CrashHook<C, P>,
+    pub(crate) future: PhantomData<fn() -> F>,
 }
 
 pub(crate) struct FutureRun<F: Future> {
@@ -29,11 +56,13 @@ pub(crate) struct FutureRun<F: Future> {
     /// The reply of a future that ended in the issue step, until the next tick.
     reply: Option<F::Output>,
     canceller: Option<Canceller>,
+    /// The future of `after_crash`, in place of all the rest.
+    stop: Option<Stop>,
 }
 
 impl<F: Future> Default for FutureRun<F> {
     fn default() -> Self {
-        Self { inputs: Vec::new(), future: None, reply: None, canceller: None }
+        Self { inputs: Vec::new(), future: None, reply: None, canceller: None, stop: None }
     }
 }
 
@@ -55,9 +84,10 @@ impl<F: Future> FutureRun<F> {
     }
 }
 
-impl<C, M, F> Action<C> for FutureAction<M, F>
+impl<C: 'static, P, M, F> Action<C> for FutureAction<C, P, M, F>
 where
-    M: Fn(&mut C, &Call<'_>, Cancel) -> Outcome<F> + Send + Sync + 'static,
+    P: Send + Sync + 'static,
+    M: Fn(&mut C, &P, &Call<'_>, Cancel) -> Outcome<F> + Send + Sync + 'static,
     F: Future<Output: Reply + Send> + Send + 'static,
 {
     type Run = FutureRun<F>;
@@ -79,7 +109,7 @@ where
     fn issue(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome<()> {
         let cancel = run.canceller.insert(Canceller::default()).listener();
         run.exchange_inputs(call);
-        let made = catch_panic(|| self.0(world, call, cancel));
+        let made = catch_panic(|| (self.make)(world, &self.ports, call, cancel));
         run.exchange_inputs(call);
         run.inputs.clear();
         run.future = Some(Box::pin(made??));
@@ -106,7 +136,19 @@ where
         Ok(())
     }
 
+    fn halt_after_crash(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome<()> {
+        let stop = self.after_crash.0.get().ok_or(NO_CRASH_HOOK)?;
+        run.stop = Some(stop(world, &self.ports, call)?);
+        Ok(())
+    }
+
     fn has_stopped(&self, _: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome<bool> {
+        if let Some(stop) = &mut run.stop {
+            return match stop.as_mut().poll(&mut Context::from_waker(call.waker())) {
+                Poll::Ready(stopped) => stopped.map(|()| true),
+                Poll::Pending => Ok(false),
+            };
+        }
         match run.poll(call).map(Reply::discard) {
             Some(Err(error @ Fault(FaultKind::Error(_)))) => Err(error),
             _ => Ok(run.future.is_none()),

@@ -3,6 +3,7 @@
 mod action;
 mod cancel;
 mod closure;
+mod command;
 mod future;
 mod reply;
 #[cfg(feature = "std")]
@@ -11,11 +12,13 @@ mod thread;
 use core::any::Any;
 
 pub use action::Action;
+pub(crate) use action::{fail_to_issue, is_unissued, stateful};
 #[cfg(feature = "std")]
 pub(crate) use action::{is_under_way, resumable};
-pub(crate) use action::{is_unissued, mark_under_way, stateful};
 pub use cancel::Cancel;
 pub(crate) use closure::leaf_of;
+pub(crate) use command::Command;
+pub use future::CrashHook;
 pub(crate) use future::FutureAction;
 pub use reply::{Reply, Verdict};
 #[cfg(feature = "std")]
@@ -23,6 +26,17 @@ pub use thread::blocking;
 
 use crate::Outcome;
 use crate::engine::{Context, Ticked};
+
+/// How an action comes to be halted.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Halt {
+    /// A run that has not issued is just dropped.
+    Plain,
+    /// A run that has not issued is to do so first, in a later issue step.
+    AfterIssuing,
+    /// It has not issued in this process, but one that crashed may have left it going.
+    AfterCrash,
+}
 
 pub(crate) trait Leaf<C>: Send + Sync {
     /// Catches its own panics, so that the engine's state is whole when they become errors.
@@ -32,7 +46,7 @@ pub(crate) trait Leaf<C>: Send + Sync {
         Ok(())
     }
 
-    fn halt(&self, _: &mut Context<'_, C>) -> Outcome<()> {
+    fn halt(&self, _: &mut Context<'_, C>, _: Halt) -> Outcome<()> {
         Ok(())
     }
 
@@ -42,6 +56,11 @@ pub(crate) trait Leaf<C>: Send + Sync {
     }
 
     fn has_stopped(&self, _: &mut Context<'_, C>, _run: &mut dyn Any) -> Outcome<bool> {
+        Ok(true)
+    }
+
+    /// For a run that was halted [before it issued](Halt::AfterIssuing). Says whether it has stopped.
+    fn issue_and_halt(&self, _: &mut Context<'_, C>, _run: &mut dyn Any) -> Outcome<bool> {
         Ok(true)
     }
 }

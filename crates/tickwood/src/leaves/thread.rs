@@ -6,8 +6,8 @@ use crate::fault::catch_panic;
 
 /// Runs blocking work on a thread of its own, for [`Registry::future`](crate::Registry::future).
 ///
-/// The thread starts in the issue step. A halt sets `cancel`, and no other action issues until the work has
-/// returned or [the deadline](crate::Registered::stop_within) has passed. A panic becomes an error.
+/// The thread starts in the issue step. A halt sets `cancel`, and other actions wait to issue until the work has
+/// returned, for which it has [a limited time](crate::Registered::stop_within). A panic becomes an error.
 ///
 /// ```
 /// use std::time::Duration;

@@ -3,6 +3,7 @@
 mod branch;
 mod chain;
 mod decorators;
+mod finally;
 mod leaves;
 mod loops;
 mod nav2;
@@ -13,6 +14,7 @@ pub(crate) use chain::{Chain, FALLBACK, REACTIVE_FALLBACK, REACTIVE_SEQUENCE, Re
 use chain::{Sticky, Yielding};
 pub(crate) use decorators::Map;
 use decorators::{BlackboardCheck, Delay, Gate, Gated, Precondition, RunOnce, Timeout, Updated};
+use finally::Finally;
 use leaves::{Code, SetBlackboard, Sleep, UnsetBlackboard};
 use loops::{Again, Loop, RepeatPorts, RetryPorts};
 pub(crate) use parallel::Parallel;
@@ -82,6 +84,7 @@ fn register_controls<C: 'static>(nodes: &mut Registry<C>) {
     nodes.control("Switch5", Switch::<5>::setup);
     nodes.control("Switch6", Switch::<6>::setup);
     nodes.control("TryCatch", TryCatch::setup);
+    nodes.control("Finally", Finally::setup);
 }
 
 fn register_decorators<C: 'static>(nodes: &mut Registry<C>) {

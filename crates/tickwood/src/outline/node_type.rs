@@ -67,6 +67,10 @@ pub(crate) struct NodeType {
     pub(crate) children: RangeInclusive<usize>,
     pub(crate) doc: String,
     pub(crate) stop_within: Duration,
+    /// Whether others go ahead once `stop_within` has passed. Otherwise that is an error.
+    pub(crate) may_be_abandoned: bool,
+    /// What its commands act on. With none, that may be anything.
+    pub(crate) resources: Vec<String>,
 }
 
 impl NodeType {
@@ -85,6 +89,8 @@ impl NodeType {
             children,
             doc: String::new(),
             stop_within,
+            may_be_abandoned: false,
+            resources: Vec::new(),
         }
     }
 }

@@ -1,7 +1,9 @@
 //! Registering each kind of leaf.
 
+use core::marker::PhantomData;
+
 use super::{Registered, Registry};
-use crate::leaves::{FutureAction, leaf_of, stateful};
+use crate::leaves::{Command, CrashHook, FutureAction, leaf_of, stateful};
 use crate::outline::NodeKind;
 use crate::prelude::*;
 use crate::{Action, Call, Cancel, Outcome, Ports, Reply, Verdict};
@@ -62,7 +64,8 @@ impl<C: 'static> Registry<C> {
     /// A `bool` is SUCCESS or FAILURE, never "not yet". A closure that uses `?` names its result, as in
     /// `|robot| -> Outcome { ... }`.
     ///
-    /// A halt just stops the calls. For anything that goes on by itself, use [`Self::stateful`].
+    /// It acts when it is ticked, which is before the action that it displaces has stopped, and a halt just stops
+    /// the calls. For anything that moves or goes on by itself, use [`Self::command`].
     pub fn action<R: Reply>(
         &mut self,
         name: &str,
@@ -78,6 +81,50 @@ impl<C: 'static> Registry<C> {
         work: impl Fn(&mut C, &P, &mut Call<'_>) -> Outcome<R> + Send + Sync + 'static,
     ) -> Registered<'_> {
         self.function(name, NodeKind::Action, work)
+    }
+
+    /// Adds an action that sends a command and can be halted.
+    ///
+    /// `issue` sends it, once the actions that this one displaces have stopped. `resume` says on each later tick how it
+    /// is going. `halt` stops it, and does not follow a SUCCESS or a FAILURE.
+    ///
+    /// ```
+    /// use tickwood::{Answer, Registry};
+    /// # struct Robot { speed: f64, has_arrived: bool }
+    ///
+    /// let mut nodes = Registry::new();
+    /// nodes.command(
+    ///     "Drive",
+    ///     |robot: &mut Robot| robot.speed = 1.0,
+    ///     |robot| if robot.has_arrived { Answer::Success } else { Answer::Running },
+    ///     |robot| robot.speed = 0.0,
+    /// );
+    /// ```
+    pub fn command<Issued: Reply, Resumed: Verdict, Halted: Reply>(
+        &mut self,
+        name: &str,
+        issue: impl Fn(&mut C) -> Issued + Send + Sync + 'static,
+        resume: impl Fn(&mut C) -> Resumed + Send + Sync + 'static,
+        halt: impl Fn(&mut C) -> Halted + Send + Sync + 'static,
+    ) -> Registered<'_> {
+        self.command_with(
+            name,
+            move |world, (): &(), _| Ok(issue(world)),
+            move |world, (), _| Ok(resume(world)),
+            move |world, (), _| Ok(halt(world)),
+        )
+    }
+
+    /// Adds such an action with ports.
+    pub fn command_with<P: Ports, Issued: Reply, Resumed: Verdict, Halted: Reply>(
+        &mut self,
+        name: &str,
+        issue: impl Fn(&mut C, &P, &mut Call<'_>) -> Outcome<Issued> + Send + Sync + 'static,
+        resume: impl Fn(&mut C, &P, &mut Call<'_>) -> Outcome<Resumed> + Send + Sync + 'static,
+        halt: impl Fn(&mut C, &P, &mut Call<'_>) -> Outcome<Halted> + Send + Sync + 'static,
+    ) -> Registered<'_> {
+        let steps = Arc::new((issue, resume, halt));
+        self.stateful(name, move |ports: P| Ok(Command { ports, steps: steps.clone() }))
     }
 
     /// Adds an [`Action`]. `setup` runs at load, once for each node of this type, and gets the node's ports.
@@ -116,7 +163,7 @@ impl<C: 'static> Registry<C> {
         &mut self,
         name: &str,
         make: impl Fn(&mut C, Cancel) -> F + Send + Sync + 'static,
-    ) -> Registered<'_>
+    ) -> Registered<'_, CrashHook<C, ()>>
     where
         F: Future<Output: Reply + Send> + Send + 'static,
     {
@@ -129,15 +176,16 @@ impl<C: 'static> Registry<C> {
         &mut self,
         name: &str,
         make: impl Fn(&mut C, &P, &Call<'_>, Cancel) -> Outcome<F> + Send + Sync + 'static,
-    ) -> Registered<'_>
+    ) -> Registered<'_, CrashHook<C, P>>
     where
         F: Future<Output: Reply + Send> + Send + 'static,
     {
-        let make = Arc::new(make);
-        self.stateful(name, move |ports: P| {
-            let make = make.clone();
-            Ok(FutureAction::new(move |world, call, cancel| make(world, &ports, call, cancel)))
-        })
+        let (make, hook) = (Arc::new(make), CrashHook::new());
+        let shared = hook.share();
+        let registered = self.stateful(name, move |ports: P| {
+            Ok(FutureAction { ports, make: make.clone(), after_crash: shared.share(), future: PhantomData })
+        });
+        Registered(registered.0, hook)
     }
 
     fn function<P: Ports, R: Reply>(

@@ -2,10 +2,12 @@
 
 mod export;
 mod leaves;
+mod registered;
 mod unknown;
 
 use core::fmt::Display;
-use core::time::Duration;
+
+pub use registered::Registered;
 
 use crate::builder::Node;
 use crate::compile::{UnknownNodes, compile};
@@ -37,7 +39,8 @@ pub(crate) struct Definition<C> {
 /// | A question | [`condition`](Self::condition) | [`condition_with`](Self::condition_with) |
 /// | Something done at once | [`instant`](Self::instant) | [`instant_with`](Self::instant_with) |
 /// | A bit of work each tick | [`action`](Self::action) | [`action_with`](Self::action_with) |
-/// | Commands to send, and a halt | [`stateful`](Self::stateful) | the same |
+/// | A command to send, and a halt | [`command`](Self::command) | [`command_with`](Self::command_with) |
+/// | The same with state, or a slow stop | [`stateful`](Self::stateful) | the same |
 /// | An `async fn`, or [`blocking`](crate::blocking) work | [`future`](Self::future) | [`future_with`](Self::future_with) |
 /// | A control node or a decorator | [`control`](Self::control) | the same |
 pub struct Registry<C> {
@@ -157,7 +160,7 @@ impl<C: 'static> Registry<C> {
         let node_type = Arc::new(NodeType { ports, ..NodeType::new(name, kind, self.origin) });
         self.names.insert(name.to_owned(), self.definitions.len());
         let definition = Arc::get_mut(self.definitions.push_mut(Arc::new(Definition { node_type, make })));
-        Registered(Arc::make_mut(&mut definition.expect("it was made just now").node_type))
+        Registered(Arc::make_mut(&mut definition.expect("it was made just now").node_type), ())
     }
 }
 
@@ -177,38 +180,5 @@ impl<C> Clone for Registry<C> {
             unknown_parents: self.unknown_parents.clone(),
             ..*self
         }
-    }
-}
-
-/// A node type that has just been registered, to say more about it.
-pub struct Registered<'a>(&'a mut NodeType);
-
-impl Registered<'_> {
-    /// Names the ports of a closure that takes one port, or a tuple of them, in place of a derived struct.
-    ///
-    /// # Panics
-    /// If there are not as many names as ports.
-    #[track_caller]
-    pub fn ports<const N: usize>(self, names: [&'static str; N]) -> Self {
-        assert!(
-            N == self.0.ports.len(),
-            "`{}` has {} ports, but {N} names were given",
-            self.0.name,
-            self.0.ports.len()
-        );
-        self.0.ports.iter_mut().zip(names).for_each(|(port, name)| port.name = name.into());
-        self
-    }
-
-    /// Describes the node, for [`Registry::models_xml`].
-    pub fn doc(self, text: &str) -> Self {
-        self.0.doc = text.to_owned();
-        self
-    }
-
-    /// Sets how long a halted action may take to stop before others go ahead. The default is 5 seconds.
-    pub fn stop_within(self, deadline: Duration) -> Self {
-        self.0.stop_within = deadline;
-        self
     }
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Ending, Runner};
-use crate::snapshot::format::{Run, State};
+use super::{Ending, Observers, RunError, Runner};
+use crate::snapshot::format::State;
 use crate::{Answer, Instance, Observer, Snapshot, SnapshotError};
 
 pub(super) struct Checkpoints {
@@ -25,16 +25,23 @@ impl Checkpoints {
         Self { path, saved: None, last: None, cut_short: None }
     }
 
+    /// Once the tree has been halted, the file keeps the mission's place from before that.
     pub(super) fn save_if_changed<C: 'static>(
         &mut self,
         instance: &Instance<C>,
     ) -> Result<(), SnapshotError> {
-        let snapshot = instance.snapshot()?;
+        let snapshot = match (&self.last, instance.last_answer()) {
+            (Some(last), None) => return self.save_halted(last.clone(), instance),
+            (None, None) if !instance.is_cleaning_up() => return Ok(()),
+            _ => instance.snapshot()?,
+        };
         let mut state = State { ticks: 0, time_ns: 0, ..snapshot.state.clone() };
         // As deadlines, timers are the same from tick to tick.
-        for left in state.nodes.iter_mut().filter_map(|node| node.timer_ns.as_mut()).filter(|left| **left > 0)
-        {
-            *left = left.saturating_add(snapshot.state.time_ns);
+        let timers = state.nodes.iter_mut().filter_map(|node| node.timer_ns.as_mut());
+        for left in timers.chain(state.clean_ups.iter_mut().map(|clean_up| &mut clean_up.timer_ns)) {
+            if *left > 0 {
+                *left = left.saturating_add(snapshot.state.time_ns);
+            }
         }
         let is_stale = self.next_refresh(instance).is_some_and(|refresh| instance.now() >= refresh);
         if is_stale || self.saved.as_ref().is_none_or(|(saved, _)| *saved != state) {
@@ -45,21 +52,31 @@ impl Checkpoints {
         Ok(())
     }
 
-    /// A resumable action that has been halted cannot go on from its state, as its commands no longer hold.
-    fn note_halt(&mut self) -> Result<(), SnapshotError> {
-        let Some(last) = &mut self.last else { return Ok(()) };
-        let resumable = last.state.nodes.iter_mut().filter(|node| matches!(node.run, Some(Run::Saved(_))));
-        if resumable.map(|node| (node.run, node.timer_ns) = (Some(Run::Restart), None)).count() == 0 {
-            return Ok(());
-        }
+    fn save_halted<C: 'static>(
+        &mut self,
+        mut last: Snapshot,
+        instance: &Instance<C>,
+    ) -> Result<(), SnapshotError> {
+        let state = instance.after_halt(&last.state)?;
+        let is_same = without_timers(&state) == without_timers(&last.state);
+        last.state = state;
+        let last = self.last.insert(last);
         self.saved = None;
-        last.save(&self.path)
+        if is_same { Ok(()) } else { last.save(&self.path) }
     }
 
     pub(super) fn next_refresh<C: 'static>(&self, instance: &Instance<C>) -> Option<Duration> {
         instance.timers().next()?;
         self.saved.as_ref().map(|(_, time)| time.saturating_add(Self::TIMER_SLACK))
     }
+}
+
+/// A clean-up's timers run down in every tick, which is not worth a save.
+fn without_timers(state: &State) -> State {
+    let mut state = state.clone();
+    state.nodes.iter_mut().for_each(|node| node.timer_ns = None);
+    state.clean_ups.iter_mut().for_each(|clean_up| clean_up.timer_ns = 0);
+    state
 }
 
 impl<C: 'static> Runner<C> {
@@ -85,8 +102,24 @@ impl<C: 'static> Runner<C> {
         Ok(self)
     }
 
-    pub(super) fn note_halt(&mut self) -> Result<(), SnapshotError> {
-        self.checkpoints.as_mut().map_or(Ok(()), Checkpoints::note_halt)
+    /// Does `work`, and gives it a checkpoint to call before commands go out. That says whether it could save, and
+    /// if it could not, the run ends in that error.
+    pub(super) fn with_checkpoint<T>(
+        &mut self,
+        work: impl FnOnce(&mut Instance<C>, &mut C, &mut Observers, &mut dyn FnMut(&Instance<C>) -> bool) -> T,
+    ) -> T {
+        let (mut checkpoints, mut unsaved) = (self.checkpoints.take(), None);
+        let (instance, world, observer) = self.parts();
+        let result = work(instance, world, observer, &mut |instance| {
+            let saved =
+                checkpoints.as_mut().map_or(Ok(()), |checkpoints| checkpoints.save_if_changed(instance));
+            saved.map_err(|error| _ = unsaved.get_or_insert(error)).is_ok()
+        });
+        self.checkpoints = checkpoints;
+        if let Some(error) = unsaved {
+            self.end_with(Err(RunError::Checkpoint(error)));
+        }
+        result
     }
 
     pub(super) fn note_cut_short(&mut self) {

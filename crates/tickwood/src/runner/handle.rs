@@ -65,7 +65,7 @@ impl Handle {
         self.0.post(|requests| requests.paused = false);
     }
 
-    /// Makes a runner that [sleeps when idle](super::Runner::sleep_when_idle) tick now.
+    /// Makes a runner that [sleeps when idle](super::Runner::sleep_when_idle) tick on its next beat.
     pub fn wake(&self) {
         self.0.post(|_| {});
     }

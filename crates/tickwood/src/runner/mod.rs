@@ -1,5 +1,6 @@
 //! Ticks an instance on a clock until it ends.
 
+mod advance;
 mod checkpoint;
 mod clock;
 mod handle;
@@ -7,20 +8,24 @@ mod schedule;
 
 use std::fmt;
 use std::future::poll_fn;
+use std::io::Write;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
+pub use advance::Next;
 use checkpoint::Checkpoints;
 pub use clock::{Clock, VirtualClock};
 use event_listener::Listener;
 pub use handle::Handle;
 use handle::Mailbox;
 use schedule::Schedule;
-pub use schedule::{Next, Statistics};
+pub use schedule::Statistics;
+use tickwood_signals::Watch;
 
-use crate::{Answer, Instance, Observer, SnapshotError, TickError};
+use crate::outline::NodeId;
+use crate::{Answer, Instance, Observer, SnapshotError, Status, TickError};
 
 /// Owns an instance and its world, and ticks until the tree ends. Dropping it halts what is running.
 ///
@@ -39,13 +44,19 @@ pub struct Runner<C: 'static> {
     instance: Instance<C>,
     /// `None` only once [`Self::into_world`] has it.
     world: Option<C>,
-    observer: Option<Box<dyn Observer + Send>>,
+    observer: Observers,
     mailbox: Arc<Mailbox>,
     schedule: Schedule,
     checkpoints: Option<Checkpoints>,
     /// How the run ends, once the halted actions have stopped.
     ending: Option<Result<Ending, RunError>>,
+    /// Whether a pause has halted the actions, with no tick since.
+    is_suspended: bool,
+    /// Whether `ending` is that of a run whose future was dropped.
+    is_abandoned: bool,
 }
+
+type Observers = Option<Box<dyn Observer + Send>>;
 
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +91,8 @@ impl<C: 'static> Runner<C> {
             schedule,
             checkpoints: None,
             ending: None,
+            is_suspended: false,
+            is_abandoned: false,
         }
     }
 
@@ -90,8 +103,9 @@ impl<C: 'static> Runner<C> {
         self
     }
 
-    /// Ticks only when a timer ends, an entry is written or something wakes the runner, so that a waiting
-    /// tree uses no CPU. While the tree [needs polling](Instance::needs_polling), it still ticks each period.
+    /// Leaves out the ticks that would do nothing, so that a waiting tree uses no CPU. The next tick comes, on the
+    /// beat of the period, once a timer has ended, an entry is written or something wakes the runner. While the tree
+    /// [needs polling](Instance::needs_polling), it still ticks each period.
     #[must_use]
     pub fn sleep_when_idle(mut self) -> Self {
         self.schedule.sleeps = true;
@@ -120,11 +134,24 @@ impl<C: 'static> Runner<C> {
         Handle(self.mailbox.clone())
     }
 
-    /// Runs until the tree ends or is stopped, and until halted actions have come to rest.
+    /// Runs until the tree ends or is stopped, and until halted actions and clean-ups have come to rest.
+    ///
+    /// SIGTERM, SIGHUP and Ctrl-C stop it too, unless the program handles or ignores them. Once all is at rest, the
+    /// observers are dropped, which completes a recording, and the signal ends the process. A second Ctrl-C does not
+    /// wait.
     ///
     /// It blocks. Inside async code that could starve the timers and sockets that actions wait for, so use
     /// [`Self::run_async`] there.
     pub fn run(&mut self) -> Result<Ending, RunError> {
+        let watch = self.watch_signals();
+        let ending = self.block_until_end();
+        if watch.end(|| self.tidy_before_exit(&ending)) {
+            tickwood_signals::wait_for_the_end();
+        }
+        ending
+    }
+
+    fn block_until_end(&mut self) -> Result<Ending, RunError> {
         loop {
             let woken = self.mailbox.event.listen();
             match self.advance() {
@@ -140,9 +167,18 @@ impl<C: 'static> Runner<C> {
 
     /// The same on any executor, given its timer: `runner.run_async(tokio::time::sleep)`.
     ///
-    /// Dropping the future halts the tree. To wait for actions to come to rest as well, stop the runner
-    /// through its [handle](Self::handle) and await the future.
+    /// Dropping the future halts the tree, and the next run or the runner's own drop sees that to its end. To wait for
+    /// it here, stop the runner through its [handle](Self::handle) and await the future.
     pub async fn run_async<S: Future>(&mut self, sleep: impl Fn(Duration) -> S) -> Result<Ending, RunError> {
+        let watch = self.watch_signals();
+        let ending = self.await_end(sleep).await;
+        if watch.end(|| self.tidy_before_exit(&ending)) {
+            std::future::pending::<()>().await;
+        }
+        ending
+    }
+
+    async fn await_end<S: Future>(&mut self, sleep: impl Fn(Duration) -> S) -> Result<Ending, RunError> {
         let guard = HaltOnDrop(self);
         loop {
             let mut woken = pin!(guard.0.mailbox.event.listen());
@@ -206,7 +242,7 @@ impl<C: 'static> Runner<C> {
         self.schedule.statistics
     }
 
-    fn parts(&mut self) -> (&mut Instance<C>, &mut C, &mut Option<Box<dyn Observer + Send>>) {
+    fn parts(&mut self) -> (&mut Instance<C>, &mut C, &mut Observers) {
         (
             &mut self.instance,
             self.world.as_mut().expect("a runner has its world until it is gone"),
@@ -215,15 +251,32 @@ impl<C: 'static> Runner<C> {
     }
 
     fn is_active(&self) -> bool {
-        self.instance.running().next().is_some()
+        self.instance.status(NodeId::ROOT) == Status::Running
+    }
+
+    fn watch_signals(&self) -> Watch {
+        let handle = self.handle();
+        Watch::begin(move || handle.stop())
+    }
+
+    /// A signal ends the process without unwinding, so this is the last chance to close files and to be heard.
+    fn tidy_before_exit(&mut self, ending: &Result<Ending, RunError>) {
+        self.observer = None;
+        report_unheard(ending);
     }
 
     fn shut_down(&mut self) {
-        if self.world.is_some() && (self.is_active() || self.instance.is_stopping()) {
+        if self.world.is_some() && (self.is_active() || self.instance.is_stopping() || self.is_abandoned) {
             self.handle().stop();
-            // There is no caller to give an error to.
-            _ = self.run();
+            report_unheard(&self.run());
         }
+    }
+}
+
+/// There is no caller to give an error to, and an action that may not have stopped must not go unmentioned.
+fn report_unheard(ending: &Result<Ending, RunError>) {
+    if let Err(error) = ending {
+        _ = writeln!(std::io::stderr(), "tickwood: {error}");
     }
 }
 
@@ -237,11 +290,11 @@ struct HaltOnDrop<'a, C: 'static>(&'a mut Runner<C>);
 
 impl<C> Drop for HaltOnDrop<'_, C> {
     fn drop(&mut self) {
-        if self.0.is_active() {
-            let (instance, world, observer) = self.0.parts();
-            _ = instance.halt_observed(world, observer);
-            _ = self.0.note_halt();
-            self.0.note_cut_short();
+        let runner = &mut *self.0;
+        if runner.is_active() {
+            let now = runner.schedule.now(runner.instance.now());
+            runner.halt(now, Ok(Ending::Stopped));
+            runner.is_abandoned = true;
         }
     }
 }

@@ -22,6 +22,21 @@ pub struct State {
     pub nodes: Vec<Node>,
     /// The entries that hold a value, or have lost the one that they started with.
     pub entries: Vec<Entry>,
+    /// The clean-ups that outlive a halt, oldest first. A file leaves this out if there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub clean_ups: Vec<CleanUp>,
+}
+
+/// The clean-up of a `Finally` that was halted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CleanUp {
+    /// The number of the `Finally`.
+    pub owner: u32,
+    /// The time left until its limit.
+    pub timer_ns: u64,
+    /// Whether reaching that is no error.
+    pub may_be_cut_short: bool,
 }
 
 /// An answer, or the status that it left.
@@ -50,6 +65,24 @@ pub struct Node {
     pub timer_ns: Option<u64>,
     /// How a RUNNING action goes on.
     pub run: Option<Run>,
+    /// Whether a stop or a pause has halted this RUNNING action, so that it cannot have been left going. A file
+    /// leaves this out if it is false.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_at_rest: bool,
+}
+
+impl Node {
+    pub(super) fn idle(number: u32) -> Self {
+        Self {
+            number,
+            status: None,
+            memory: Vec::new(),
+            index: None,
+            timer_ns: None,
+            run: None,
+            is_at_rest: false,
+        }
+    }
 }
 
 /// How a RUNNING action goes on.

@@ -21,6 +21,7 @@ mod codec;
 mod file;
 mod fingerprint;
 pub mod format;
+mod interrupted;
 mod restore;
 mod source;
 mod take;

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::format::{Node, Run, Stored};
+use super::format::{self, Node, Run, Stored};
 use super::take::named_entries;
 use super::{Snapshot, SnapshotError};
 use crate::control::{Cause, Keep};
 use crate::edition::Edition;
-use crate::engine::{Kind, Restart, timer};
+use crate::engine::{CleanUp, Kind, Restart, timer};
 use crate::outline::{EntryId, NodeId, Outline};
 use crate::prelude::HashMap;
 use crate::suggest::quote;
@@ -29,6 +29,11 @@ impl<C: 'static> Tree<C> {
         if !state.nodes.is_sorted_by(|a, b| a.number < b.number) {
             return Err(unfit("its nodes are out of order".into()));
         }
+        for clean_up in &state.clean_ups {
+            instance
+                .restore_clean_up(clean_up)
+                .ok_or_else(|| unfit(format!("node {} has no such clean-up", clean_up.owner)))?;
+        }
         for node in &state.nodes {
             let id = self
                 .outline()
@@ -38,6 +43,10 @@ impl<C: 'static> Tree<C> {
             instance
                 .restore_node(id, node)
                 .map_err(|problem| unfit(format!("{:?} {problem}", self.outline().node(id))))?;
+        }
+        if instance.state.clean_ups().iter().any(|clean_up| instance.status(clean_up.root) != Status::Running)
+        {
+            return Err(unfit("a clean-up that outlives a halt is not RUNNING".into()));
         }
         for (id, stored) in snapshot.entries(self.outline())? {
             let value = stored.map(|stored| self.outline().load(stored)).transpose();
@@ -57,13 +66,23 @@ impl<C: 'static> Tree<C> {
 }
 
 impl<C: 'static> Instance<C> {
+    fn restore_clean_up(&mut self, stored: &format::CleanUp) -> Option<()> {
+        let owner = self.tree.outline().numbered(stored.owner as usize)?.id();
+        let root =
+            self.tree.0.ops[owner.index()].shape.clean_up().filter(|root| !self.state.outlives(*root))?;
+        let deadline = self.now().saturating_add(Duration::from_nanos(stored.timer_ns));
+        let clean_up = CleanUp { owner, root, deadline, may_be_cut_short: stored.may_be_cut_short };
+        self.state.activity().clean_ups.push(clean_up);
+        Some(())
+    }
+
     /// Its parent and its earlier siblings have been restored.
     fn restore_node(&mut self, id: NodeId, node: &Node) -> Result<(), String> {
         let tree = self.tree.clone();
         let (op, status) =
             (&tree.0.ops[id.index()], node.status.map_or(Status::Idle, |reply| Answer::from(reply).into()));
         let (shape, kind) = (&op.shape, op.parts().0);
-        if status == Status::Running && id != NodeId::ROOT && !self.may_run(id) {
+        if status == Status::Running && id != NodeId::ROOT && !self.may_run(id) && !self.state.outlives(id) {
             return Err("is RUNNING, but its parent is not waiting for it".into());
         }
         self.statuses[id.index()] = status;
@@ -89,7 +108,10 @@ impl<C: 'static> Instance<C> {
             }
             (Kind::Action(_), _) => {
                 self.state.words[shape.words()].fill(0);
-                self.state.activity().restarts.insert(id, Restart { is_due: true, is_orphan: true });
+                self.state
+                    .activity()
+                    .restarts
+                    .insert(id, Restart { is_due: true, is_orphan: !node.is_at_rest });
             }
             _ if node.memory.is_empty() => {}
             _ if node.memory.len() == memory.len() => memory.copy_from_slice(&node.memory),

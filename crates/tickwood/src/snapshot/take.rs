@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::format::{Entry, Node, Run, State, Stored};
+use super::format::{CleanUp, Entry, Node, Run, State, Stored};
 use super::{Snapshot, SnapshotError};
 use crate::control::Keep;
 use crate::engine::Kind;
@@ -69,6 +69,7 @@ impl<C: 'static> Instance<C> {
                 .map(|failure| (failure.node.number() as u32, failure.reason.map(str::to_owned))),
             nodes,
             entries: self.stored_entries(purpose)?,
+            clean_ups: self.stored_clean_ups(),
         };
         Ok(Snapshot { state, source: None, note: String::new() })
     }
@@ -81,25 +82,19 @@ impl<C: 'static> Instance<C> {
     fn stored_node(&self, id: NodeId, purpose: Purpose) -> Result<Option<Node>, SnapshotError> {
         let (op, status) = (&self.tree.0.ops[id.index()], self.status(id));
         let mut node = Node {
-            number: self.tree.outline().node(id).number() as u32,
             status: status.answer().map(Into::into),
-            memory: Vec::new(),
-            index: None,
-            timer_ns: self.deadline(id).map(|deadline| nanoseconds(deadline.saturating_sub(self.now()))),
-            run: None,
+            timer_ns: self.own_deadline(id).map(|deadline| nanoseconds(deadline.saturating_sub(self.now()))),
+            ..Node::idle(self.tree.outline().node(id).number() as u32)
         };
         match (op.parts().0, self.own_words(id)) {
             (Kind::Action(leaf), _) if status == Status::Running => {
-                let is_due = self
-                    .state
-                    .activity
-                    .as_ref()
-                    .and_then(|activity| activity.restarts.get(&id))
-                    .is_some_and(|restart| restart.is_due);
+                let restart = self.state.restart(id).filter(|restart| restart.is_due);
+                node.is_at_rest = restart.is_some_and(|restart| !restart.is_orphan)
+                    && self.state.stopping().iter().all(|stopping| stopping.node != id);
                 let run =
                     self.runs.get(op.shape.run as usize).and_then(|run| run.as_deref().map(|run| run as _));
                 node.run = Some(match leaf.codec().filter(|_| purpose == Purpose::Resume) {
-                    _ if is_due || !is_under_way(&self.state.words, &op.shape) => Run::Restart,
+                    _ if restart.is_some() || !is_under_way(&self.state.words, &op.shape) => Run::Restart,
                     Some(codec) => Run::Saved((codec.encode)(run).map_err(|problem| {
                         SnapshotError(format!(
                             "cannot store the state of {:?}: {problem}",
@@ -121,6 +116,15 @@ impl<C: 'static> Instance<C> {
             (_, None) => {}
         }
         Ok((status != Status::Idle || !node.memory.is_empty() || node.timer_ns.is_some()).then_some(node))
+    }
+
+    fn stored_clean_ups(&self) -> Vec<CleanUp> {
+        let stored = self.state.clean_ups().iter().map(|clean_up| CleanUp {
+            owner: self.tree.outline().node(clean_up.owner).number() as u32,
+            timer_ns: nanoseconds(clean_up.deadline.saturating_sub(self.now())),
+            may_be_cut_short: clean_up.may_be_cut_short,
+        });
+        stored.collect()
     }
 
     fn stored_entries(&self, purpose: Purpose) -> Result<Vec<Entry>, SnapshotError> {
