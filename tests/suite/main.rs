@@ -10,6 +10,7 @@ mod describing;
 mod errors;
 mod explore;
 mod finally;
+mod interruptions;
 mod invariants;
 mod load_errors;
 mod nodes;
@@ -23,6 +24,8 @@ mod runner;
 mod scenarios;
 mod scripts;
 mod servers;
+mod signals;
+mod sleeping;
 mod snapshots;
 
 use std::time::Duration;
