@@ -355,3 +355,87 @@ fn the_rules_know_only_if_and_on_start() {
         assert_eq!(findings(xml), [expected], "{xml}");
     }
 }
+
+#[test]
+fn the_rules_know_finally() {
+    for xml in [
+        r#"<Finally><Action ID="Go"/><Action ID="Park"/></Finally>"#,
+        r#"<Finally><Condition ID="Ok"/><Action ID="Park"/></Finally>"#,
+        r#"<Finally><Repeat num_cycles="-1"><Action ID="Go"/></Repeat><Action ID="Park"/></Finally>"#,
+        r#"<Fallback><Finally><AlwaysSuccess/><Action ID="Park"/></Finally><Action ID="Call"/></Fallback>"#,
+        "<Finally><Go/><Sequence><IsHolding/><PutDown/></Sequence></Finally>",
+        // No halt reaches a clean-up, so it never goes on midway.
+        r#"<ReactiveSequence><Condition ID="Ok"/>
+            <Finally><Go/><SequenceWithMemory><Lower/><Lock/></SequenceWithMemory></Finally></ReactiveSequence>"#,
+    ] {
+        assert_eq!(findings(xml), [], "{xml}");
+    }
+    assert_each(
+        "unreachable",
+        Some(Severity::Warning),
+        &[
+            "<Sequence><Finally><Go/><AlwaysFailure/></Finally><Next/></Sequence>",
+            "<Sequence><Finally><AlwaysFailure/><Park/></Finally><Next/></Sequence>",
+            "<Fallback><Finally><AlwaysSuccess/><AlwaysSuccess/></Finally><Next/></Fallback>",
+        ],
+    );
+    let ahead_of_a_wait =
+        |sibling: &str| format!(r#"<ReactiveSequence>{sibling}<Sleep msec="30"/></ReactiveSequence>"#);
+    let starved = ahead_of_a_wait(r#"<Finally><AlwaysSuccess/><Sleep msec="5"/></Finally>"#);
+    assert!(!finishes(&starved));
+    assert_each("starved-action", Some(Severity::Warning), &[&starved]);
+    assert_each(
+        "repeated-action",
+        Some(Severity::Warning),
+        &[&ahead_of_a_wait(r#"<Finally><Action ID="Pour"/><Action ID="Close"/></Finally>"#)],
+    );
+    // The guard above cannot stop the clean-up.
+    assert_each(
+        "stale-guard",
+        Some(Severity::Hint),
+        &[
+            "<ReactiveSequence><IsClear/><Finally><Go/><Sequence><Honk/><IsClear/><Park/></Sequence></Finally></ReactiveSequence>",
+        ],
+    );
+}
+
+#[test]
+fn a_cleanup_is_a_warning_just_when_it_overruns_the_default_limit() {
+    let (warning, hint) = (Some(Severity::Warning), Some(Severity::Hint));
+    let wait = |msec: u32| format!(r#"<Sleep msec="{msec}"/>"#);
+    for (limit, cleanup, expected) in [
+        ("", wait(5000), warning),
+        ("10", wait(8000), warning),
+        (
+            "",
+            format!(
+                r#"<Sequence>{}<Delay delay_msec="3000"><AlwaysSuccess/></Delay></Sequence>"#,
+                wait(3000)
+            ),
+            warning,
+        ),
+        ("", format!(r#"<Repeat num_cycles="3">{}</Repeat>"#, wait(2000)), warning),
+        ("", format!(r#"<Repeat num_cycles="-1">{}</Repeat>"#, wait(100)), warning),
+        ("1000", wait(2000), hint),
+        ("9000", wait(8000), None),
+        ("", wait(4000), None),
+        ("", format!(r#"<Timeout msec="1000">{}</Timeout>"#, wait(8000)), None),
+        (
+            "",
+            format!(r#"<Timeout msec="1000"><Repeat num_cycles="-1">{}</Repeat></Timeout>"#, wait(100)),
+            None,
+        ),
+        ("", format!("<Parallel>{0}{0}</Parallel>", wait(3000)), None),
+        ("", format!("<Fallback><AlwaysSuccess/>{}</Fallback>", wait(8000)), None),
+    ] {
+        let xml = format!(
+            r#"<Timeout msec="100"><Finally halt_timeout_msec="{limit}">{}{cleanup}</Finally></Timeout>"#,
+            wait(1000)
+        );
+        assert_each("slow-cleanup", expected, &[&xml]);
+        let parked = format!("<Sequence><ForceSuccess>{xml}</ForceSuccess>{}</Sequence>", wait(20_000));
+        let mut instance = Registry::<()>::new().parse(&parked).unwrap().instance();
+        let overruns = (0..100).any(|tick| instance.tick(&mut (), crate::ms(100 * tick)).is_err());
+        assert_eq!(overruns, expected == warning, "{xml}");
+    }
+}

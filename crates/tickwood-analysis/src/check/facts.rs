@@ -25,6 +25,8 @@ pub(super) struct Facts {
     pub(super) can_succeed_at_once: bool,
     /// Whether it can fail without having answered RUNNING first.
     pub(super) can_fail_at_once: bool,
+    /// The milliseconds that it is sure to take if it succeeds.
+    pub(super) least_msec: i64,
     /// Whether all of its leaves are conditions.
     pub(super) is_question: bool,
     /// Whether all of its leaves seem only to look at the world, though they may take time over it.
@@ -43,6 +45,9 @@ impl Facts {
             let has = |attribute| node.attribute(attribute).is_some();
             facts.can_succeed_at_once = facts.can_succeed && facts.can_succeed_at_once || has("_successIf");
             facts.can_fail_at_once = facts.can_fail && facts.can_fail_at_once || has("_failureIf");
+            if has("_successIf") {
+                facts.least_msec = 0;
+            }
             facts.can_succeed |= has("_successIf");
             facts.can_fail |= has("_failureIf");
             facts.can_skip |= can_be_skipped_by_guard(node);
@@ -60,13 +65,18 @@ impl Facts {
         }
     }
 
-    /// With SUCCESS and FAILURE exchanged.
+    fn least_msec_to_pass(self) -> i64 {
+        if self.can_skip { 0 } else { self.least_msec }
+    }
+
+    /// With SUCCESS and FAILURE exchanged. How long a failure takes is not known.
     fn inverted(self) -> Self {
         Self {
             can_succeed: self.can_fail,
             can_fail: self.can_succeed,
             can_succeed_at_once: self.can_fail_at_once,
             can_fail_at_once: self.can_succeed_at_once,
+            least_msec: 0,
             ..self
         }
     }
@@ -115,7 +125,13 @@ fn of_leaf(leaf: NodeRef<'_>) -> Facts {
         }
         Some("Sleep") => {
             let msec = count(leaf, "msec");
-            Facts { can_fail: false, can_run: msec != Some(0), can_succeed_at_once: msec <= Some(0), ..any }
+            Facts {
+                can_fail: false,
+                can_run: msec != Some(0),
+                can_succeed_at_once: msec <= Some(0),
+                least_msec: msec.unwrap_or(0),
+                ..any
+            }
         }
         Some(_) if leaf.kind() == NodeKind::Instant => Facts { can_fail: false, ..any },
         _ => any,
@@ -135,6 +151,7 @@ fn of_parent(node: NodeRef<'_>, children: &[Facts]) -> Facts {
                 && children[..children.len() - 1].iter().any(|child| child.can_run),
         can_succeed_at_once: true,
         can_fail_at_once: true,
+        least_msec: 0,
         is_question: !any(|child| !child.is_question),
         only_looks: !any(|child| !child.only_looks),
         is_guessed: any(|child| child.is_guessed),
@@ -159,6 +176,7 @@ fn of_parent(node: NodeRef<'_>, children: &[Facts]) -> Facts {
         "ForceSuccess" => Facts {
             can_succeed: finishes,
             can_succeed_at_once: finishes_at_once,
+            least_msec: if child.can_fail { 0 } else { child.least_msec },
             can_fail: false,
             is_question: false,
             ..child
@@ -167,14 +185,21 @@ fn of_parent(node: NodeRef<'_>, children: &[Facts]) -> Facts {
             can_succeed: false,
             can_fail: finishes,
             can_fail_at_once: finishes_at_once,
+            least_msec: 0,
             is_question: false,
             ..child
         },
         "KeepRunningUntilFailure" => {
             Facts { can_succeed: false, can_skip: false, can_run: true, is_question: false, ..child }
         }
-        "Timeout" => Facts { can_fail: child.can_fail || child.can_run, ..child },
-        "Delay" if count(node, "delay_msec") > Some(0) => Facts {
+        "Timeout" => Facts {
+            can_fail: child.can_fail || child.can_run,
+            least_msec: child.least_msec.min(count(node, "msec").unwrap_or(0)),
+            ..child
+        },
+        "Finally" if let [main, cleanup] = *children => of_finally(main, cleanup, open),
+        "Delay" if let Some(msec @ 1..) = count(node, "delay_msec") => Facts {
+            least_msec: child.least_msec.saturating_add(msec),
             can_run: true,
             can_succeed_at_once: false,
             can_fail_at_once: false,
@@ -212,6 +237,7 @@ fn of_chain(node: NodeRef<'_>, children: &[Facts], open: Facts) -> Facts {
         chain.can_yield |= yields_after && child.can_succeed_at_once;
         chain.can_succeed &= child.can_pass(true);
         chain.can_fail |= child.can_fail;
+        chain.least_msec = chain.least_msec.saturating_add(child.least_msec_to_pass());
         chain.can_skip &= child.can_skip;
     }
     chain.inverted_if(is_fallback)
@@ -233,9 +259,32 @@ fn of_repetition(times: Option<i64>, again_after: Answer, child: Facts, open: Fa
             ..child
         },
         Some(1) => child,
-        Some(2..) => Facts { can_succeed_at_once: false, can_yield, has_later_step, ..child },
+        Some(times @ 2..) => Facts {
+            least_msec: child.least_msec.saturating_mul(times),
+            can_succeed_at_once: false,
+            can_yield,
+            has_later_step,
+            ..child
+        },
         Some(_) => open,
         None => Facts { can_yield, has_later_step, ..open },
     };
     repeat.inverted_if(is_retry)
+}
+
+/// The answer is the main child's, unless the clean-up fails.
+fn of_finally(main: Facts, cleanup: Facts, open: Facts) -> Facts {
+    let ends = main.can_succeed || main.can_fail || main.can_skip;
+    let ends_at_once = main.can_succeed_at_once || main.can_fail_at_once;
+    Facts {
+        can_succeed: main.can_succeed && cleanup.can_pass(true),
+        can_fail: main.can_fail && cleanup.can_pass(true) || ends && cleanup.can_fail,
+        can_skip: main.can_skip,
+        can_succeed_at_once: main.can_succeed_at_once && cleanup.can_pass_at_once(true),
+        can_fail_at_once: main.can_fail_at_once && cleanup.can_pass_at_once(true)
+            || ends_at_once && cleanup.can_fail_at_once,
+        least_msec: main.least_msec.saturating_add(cleanup.least_msec_to_pass()),
+        is_question: false,
+        ..open
+    }
 }

@@ -94,7 +94,10 @@ pub(super) fn always_starts_first_child(node: NodeRef<'_>) -> bool {
     is_call(node)
         || is_reactive_chain(node)
         || repetition(node).is_some()
-        || is(node, &["Inverter", "ForceSuccess", "ForceFailure", "Timeout", "Sequence", "Fallback"])
+        || is(
+            node,
+            &["Inverter", "ForceSuccess", "ForceFailure", "Timeout", "Sequence", "Fallback", "Finally"],
+        )
 }
 
 /// Whether it ticks a finished child again without clearing it. A user's control node may.
@@ -131,7 +134,8 @@ pub(super) fn repetition(node: NodeRef<'_>) -> Option<(&'static str, Answer)> {
 
 /// Whether that port of a built-in node takes a count, a time or a rate.
 pub(super) fn takes_number(node: NodeRef<'_>, port: &str) -> bool {
-    node.built_in().is_some() && matches!(port, "msec" | "delay_msec" | "num_cycles" | "num_attempts" | "hz")
+    node.built_in().is_some()
+        && matches!(port, "msec" | "delay_msec" | "halt_timeout_msec" | "num_cycles" | "num_attempts" | "hz")
 }
 
 /// For a node that stores a literal as text, or copies an entry: its port for the target, and that for the value.
@@ -153,4 +157,30 @@ pub(super) fn catch_on_halt_port(node: NodeRef<'_>) -> Option<&'static str> {
 /// Whether it starts its later children without waiting for the earlier ones.
 pub(super) fn starts_children_together(node: NodeRef<'_>) -> bool {
     is(node, &["Parallel", "ParallelAll", "NonblockingSequence"])
+}
+
+/// Whether it is a clean-up, which the halts of the nodes above it do not reach.
+pub(super) fn outlives_halts(node: NodeRef<'_>) -> bool {
+    node.position() == 1 && node.parent().is_some_and(|parent| is(parent, &["Finally"]))
+}
+
+/// The node and its ancestors, for as long as a halt by the parent of each would reach the node.
+pub(super) fn halted_with_parent(node: NodeRef<'_>) -> impl Iterator<Item = NodeRef<'_>> {
+    [node].into_iter().chain(node.ancestors()).take_while(|inner| !outlives_halts(*inner))
+}
+
+/// How long a clean-up may go on after a halt.
+pub(super) struct CleanupLimit {
+    pub(super) msec: i64,
+    /// Whether the tree left it to the default, which it is an error to reach.
+    pub(super) is_default: bool,
+}
+
+/// `None` if the node is not a clean-up, or an entry holds its limit.
+pub(super) fn cleanup_limit(cleanup: NodeRef<'_>) -> Option<CleanupLimit> {
+    const PORT: &str = "halt_timeout_msec";
+    let owner = cleanup.parent().filter(|_| outlives_halts(cleanup))?;
+    let given = if owner.attribute(PORT).is_some() { count(owner, PORT)? } else { 0 };
+    let is_default = given <= 10;
+    Some(CleanupLimit { msec: if is_default { 5000 } else { given }, is_default })
 }

@@ -12,6 +12,7 @@ mod number_as_text;
 mod rate_reset;
 mod repeated_action;
 mod round_robin_wrap;
+mod slow_cleanup;
 mod stale_guard;
 mod starved_action;
 mod sticky_memory;
@@ -35,6 +36,7 @@ pub const RULES: &[super::Rule] = &[
     rate_reset::RULE,
     repeated_action::RULE,
     round_robin_wrap::RULE,
+    slow_cleanup::RULE,
     stale_guard::RULE,
     starved_action::RULE,
     sticky_memory::RULE,

@@ -3,8 +3,8 @@ use tickwood::outline::NodeRef;
 
 use crate::check::access::{Access, between};
 use crate::check::tags::{
-    handles_failure, has_precondition, is_call, is_reactive_chain, is_script_gate, is_sequence,
-    resumes_only_while_running,
+    halted_with_parent, handles_failure, has_precondition, is_call, is_reactive_chain, is_script_gate,
+    is_sequence, outlives_halts, resumes_only_while_running,
 };
 use crate::check::{Lint, Rule, name};
 
@@ -16,7 +16,7 @@ A Sequence or a Fallback resumes at its running child, so it asks a condition on
 A Fallback of guarded branches looks like a list of priorities, but cannot preempt. This is a hint, since
 asking once is often what is meant. `tickwood verify --guard ACTION:CONDITION` settles it.
 
-Two idioms are not flagged: a question that opens a recovery or a catch, which is about the failure that has
+Two idioms are not flagged: a question that opens a recovery, a catch or a clean-up, which is about what has
 happened; and a Fallback that checks an entry and else writes it anew.
 
 Flagged:
@@ -58,9 +58,11 @@ fn check(lint: &mut Lint<'_>) {
     }
 }
 
-/// Whether it handles a failure, itself or as the whole of a subtree that does.
+/// Whether it handles a failure or cleans up, itself or as the whole of a subtree that does.
 fn is_recovery(node: NodeRef<'_>) -> bool {
-    handles_failure(node) || node.parent().is_some_and(|parent| is_call(parent) && is_recovery(parent))
+    handles_failure(node)
+        || outlives_halts(node)
+        || node.parent().is_some_and(|parent| is_call(parent) && is_recovery(parent))
 }
 
 /// Whether `check` looks at an entry that `action` writes, so that its answer waits for that action.
@@ -88,7 +90,8 @@ fn is_watched_above(node: NodeRef<'_>, question: NodeRef<'_>) -> bool {
             && other.type_name() == question.type_name()
             && other.attributes().eq(question.attributes())
     };
-    let mut reactive = node.ancestors().filter(|above| is_reactive_chain(*above));
+    let mut reactive =
+        halted_with_parent(node).filter_map(NodeRef::parent).filter(|above| is_reactive_chain(*above));
     reactive
         .any(|above| above.children().take(8).take_while(|child| child.number() < node.number()).any(is_same))
 }

@@ -1,7 +1,9 @@
 use tickwood::Severity;
 use tickwood::outline::NodeRef;
 
-use crate::check::tags::{can_preempt, keeps_place_after_failure, keeps_place_after_halt};
+use crate::check::tags::{
+    can_preempt, halted_with_parent, keeps_place_after_failure, keeps_place_after_halt,
+};
 use crate::check::{Lint, Rule, name};
 
 pub(super) const RULE: Rule = Rule {
@@ -37,9 +39,7 @@ fn check(lint: &mut Lint<'_>) {
             }
         }
         // A reactive node halts only for a child that comes earlier.
-        let halter = [node]
-            .into_iter()
-            .chain(node.ancestors())
+        let halter = halted_with_parent(node)
             .find_map(|inner| inner.parent().filter(|parent| inner.position() > 0 && can_preempt(*parent)));
         if let Some(halter) = halter.filter(|_| keeps_place_after_halt(node) && node.children().len() > 1) {
             let message =
