@@ -46,7 +46,13 @@ impl Inspection {
             (self.snapshot.state(), self.snapshot.last_answer().map_or("IDLE", Answer::name));
         writeln!(out, "after tick {} at {}: {answer}", state.ticks, time(self.snapshot.time()))?;
         for Row { branches, node } in Branches::new(self.outline.nodes()) {
-            writeln!(out, "  {branches}{node}{}", self.stored(node).map(remarks).unwrap_or_default())?;
+            write!(out, "  {branches}{node}{}", self.stored(node).map(remarks).unwrap_or_default())?;
+            match self.clean_up_time(node) {
+                Some(left) => {
+                    writeln!(out, " [cleaning up after its halt, {} left]", time(Duration::from_nanos(left)))
+                }
+                None => writeln!(out),
+            }?;
         }
         if let Some((node, Some(reason))) = self.failure() {
             writeln!(out, "  {} failed: {}", Printable(&node.path()), Printable(reason))?;
@@ -66,7 +72,7 @@ impl Inspection {
                 "name": node.name(),
                 "status": stored.map_or("IDLE", status),
                 "index": stored.and_then(|stored| stored.index),
-                "timer_ns": stored.and_then(|stored| stored.timer_ns),
+                "timer_ns": stored.and_then(|stored| stored.timer_ns).or(self.clean_up_time(node)),
                 "restarts": stored.is_some_and(|stored| stored.run == Some(Run::Restart)),
             })
         };
@@ -84,6 +90,11 @@ impl Inspection {
     fn stored(&self, node: NodeRef<'_>) -> Option<&Node> {
         let nodes = &self.snapshot.state().nodes;
         nodes.binary_search_by_key(&node.number(), |stored| stored.number as usize).ok().map(|at| &nodes[at])
+    }
+
+    fn clean_up_time(&self, node: NodeRef<'_>) -> Option<u64> {
+        let mut clean_ups = self.snapshot.state().clean_ups.iter();
+        clean_ups.find(|clean_up| clean_up.owner as usize == node.number()).map(|clean_up| clean_up.timer_ns)
     }
 
     fn failure(&self) -> Option<(NodeRef<'_>, Option<&str>)> {

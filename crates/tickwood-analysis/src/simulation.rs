@@ -11,6 +11,7 @@ use crate::host_entries::read_before_written;
 use crate::json::Json;
 use crate::scenario::compile;
 use crate::selection::select;
+use crate::trace::Happening;
 use crate::{Error, Event, Scenario, Tick, Trace};
 
 /// One run of a tree through a [`Scenario`].
@@ -26,6 +27,7 @@ pub struct Simulation<C> {
     notes: Vec<String>,
     /// The entries that the tree reads before anything in it writes them.
     host_entries: Vec<EntryId>,
+    is_stopped: bool,
 }
 
 struct Change {
@@ -68,7 +70,18 @@ impl<C: 'static> Simulation<C> {
         let (period, last_tick) = (scenario.period()?, scenario.ticks.map(u64::from));
         let (instance, origin) = (tree.instance(), (0, Duration::ZERO));
         let host_entries = read_before_written(outline, |leaf, port| scenario.writes_to(leaf, port));
-        Ok(Self { instance, period, last_tick, origin, events, trace: Trace::default(), notes, host_entries })
+        let trace = Trace::default();
+        Ok(Self {
+            instance,
+            period,
+            last_tick,
+            origin,
+            events,
+            trace,
+            notes,
+            host_entries,
+            is_stopped: false,
+        })
     }
 
     pub(crate) fn going_on_from(mut self, snapshot: &Snapshot) -> Result<Self, Error> {
@@ -116,23 +129,52 @@ impl<C: 'static> Simulation<C> {
         self.period
     }
 
-    /// Whether the scenario's last tick has come; or, if it has none, the tree's end or the cap.
+    /// Whether the scenario's last tick has come; or, if it has none, the cap, or the end of the tree and of the
+    /// clean-ups that outlive it.
     pub fn is_over(&self) -> bool {
-        match self.last_tick {
-            Some(last) => self.instance.ticks() >= last,
-            None => {
-                self.instance.last_answer().is_some_and(|answer| answer != Answer::Running)
-                    || self.is_capped()
-            }
-        }
+        self.last_tick.is_some_and(|last| self.instance.ticks() >= last)
+            || self.has_tree_ended() && !self.instance.is_cleaning_up()
+            || self.is_capped()
+    }
+
+    fn has_tree_ended(&self) -> bool {
+        let has_finished = self.instance.last_answer().is_some_and(|answer| answer != Answer::Running);
+        self.is_stopped || self.last_tick.is_none() && has_finished
     }
 
     /// Whether the run is over only because of [`Self::TICK_CAP`].
     pub fn is_capped(&self) -> bool {
-        let is_running = self.instance.last_answer() == Some(Answer::Running);
+        let is_running =
+            self.instance.last_answer() == Some(Answer::Running) || self.instance.is_cleaning_up();
         self.last_tick.is_none()
             && is_running
             && self.instance.ticks().saturating_sub(self.origin.0) >= Self::TICK_CAP
+    }
+
+    /// Ends the run early, and halts the tree unless an error has. The ticks that are left are for its clean-ups.
+    pub fn stop(&mut self, world: &mut C, observer: &mut dyn Observer) -> Result<(), Error> {
+        self.is_stopped = true;
+        self.trace.clear();
+        match self.instance.last_answer() {
+            Some(Answer::Running) => {
+                Ok(self.instance.halt_observed(world, &mut (&mut self.trace, observer))?)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Halts the tree, and gives its clean-ups and slow stops all the virtual time that they may take. The result is
+    /// the first error.
+    pub fn shut_down(&mut self, world: &mut C) -> Result<(), Error> {
+        let mut result = self.instance.halt(world);
+        for _ in 0..Self::TICK_CAP {
+            if !self.instance.is_stopping() {
+                break;
+            }
+            let now = self.instance.now().saturating_add(self.period);
+            result = result.and(self.instance.poll_stopping(world, now, &mut ()).map(drop));
+        }
+        Ok(result?)
     }
 
     /// Plays the events that are due, and one tick.
@@ -146,7 +188,12 @@ impl<C: 'static> Simulation<C> {
         world: &mut C,
         observer: &mut dyn Observer,
     ) -> Result<Tick<'_, C>, Error> {
-        self.trace.clear();
+        // What `stop` did is told with the next tick.
+        if self.trace.events.last() != Some(&Happening::TreeHalted) || !self.is_stopped {
+            self.trace.clear();
+        }
+        let is_for_clean_ups = self.has_tree_ended() && self.instance.is_cleaning_up();
+        self.is_stopped &= is_for_clean_ups;
         let (done, observers) = (self.instance.ticks(), &mut (&mut self.trace, observer));
         let due = self.events.iter().skip(self.events.partition_point(|event| event.before_tick <= done));
         for event in due.take_while(|event| event.before_tick == done + 1) {
@@ -155,7 +202,7 @@ impl<C: 'static> Simulation<C> {
                 .expire
                 .iter()
                 .for_each(|&node| _ = self.instance.set_deadline(node, Duration::ZERO, observers));
-            if event.halt {
+            if event.halt && !is_for_clean_ups {
                 self.instance.halt_observed(world, observers)?;
             }
         }
@@ -163,7 +210,10 @@ impl<C: 'static> Simulation<C> {
         let now = u64::try_from(self.origin.1.as_nanos() + elapsed).map(Duration::from_nanos);
         let now =
             now.map_err(|_| Error::Input("virtual time cannot pass 584 years; shorten `period_ms`".into()))?;
-        self.instance.tick_observed(world, now, observers)?;
+        match is_for_clean_ups {
+            true => _ = self.instance.poll_stopping(world, now, observers)?,
+            false => _ = self.instance.tick_observed(world, now, observers)?,
+        }
         Ok(self.last_tick())
     }
 

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 use tickwood::observer::{LeafCall, Writer};
 use tickwood::outline::{EntryId, EntryRef, NodeId, NodeKind, NodeRef, Origin, Outline};
-use tickwood::{Answer, Instance, Observer, Status, Value};
+use tickwood::{Answer, Instance, Observer, Status, TickError, Value};
 
 use crate::json::Json;
 
@@ -27,6 +27,8 @@ pub(crate) enum Happening {
     Cleared(NodeId, Status),
     Written(EntryId),
     TreeHalted,
+    /// The tick left the tree alone, and was only for the clean-ups that outlive it.
+    CleanUpsTicked,
 }
 
 impl Trace {
@@ -69,6 +71,10 @@ impl Observer for Trace {
     fn tree_halted(&mut self, _: &Outline, _: bool, _: std::time::Duration) {
         self.events.push(Happening::TreeHalted);
     }
+
+    fn clean_ups_ticked(&mut self, _: &Outline, _: u64, _: std::time::Duration, _: Option<&TickError>) {
+        self.events.push(Happening::CleanUpsTicked);
+    }
 }
 
 /// A tick that has just happened.
@@ -99,6 +105,11 @@ impl<'a, C: 'static> Tick<'a, C> {
     /// What the tree answered.
     pub fn answer(&self) -> Answer {
         self.instance.last_answer().unwrap_or(Answer::Skipped)
+    }
+
+    /// Whether the tree had ended or been halted, so that only the clean-ups that outlive it were ticked.
+    pub fn is_for_clean_ups(&self) -> bool {
+        self.trace.events.contains(&Happening::CleanUpsTicked)
     }
 
     /// The `check`, `start`, `resume` and `halt` calls on leaves that are not built in, in order.
@@ -150,7 +161,7 @@ impl<'a, C: 'static> Tick<'a, C> {
         });
         let line = Line {
             tick: self.instance.ticks(),
-            status: self.answer().name(),
+            status: self.instance.last_answer().map_or(Status::Idle.name(), Answer::name),
             nodes: self.statuses(),
             blackboard: entries
                 .filter_map(|entry| Some((entry.key(), Json(self.instance.value(entry.id())?.clone()))))

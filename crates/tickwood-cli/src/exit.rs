@@ -11,8 +11,6 @@ pub(crate) enum Exit {
     No = 1,
     Error = 2,
     Inconclusive = 3,
-    /// As a shell reports Ctrl-C.
-    Interrupted = 130,
 }
 
 impl Exit {
@@ -29,7 +27,6 @@ pub(crate) enum Problem {
     Load(LoadError),
     Output(io::Error),
     Inconclusive(String),
-    Interrupted,
     Other(String),
 }
 
@@ -41,7 +38,6 @@ impl Problem {
             Self::Output(error) => tell("error", &format!("cannot write the output: {error}")),
             Self::Load(error) => _ = writeln!(anstream::stderr(), "{}", error.render(true)),
             Self::Other(message) => tell("error", &message),
-            Self::Interrupted => return Exit::Interrupted,
             Self::Inconclusive(message) => {
                 tell("inconclusive", &message);
                 return Exit::Inconclusive;

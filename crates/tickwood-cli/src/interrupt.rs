@@ -1,45 +1,32 @@
-//! Lets a command end at a good moment on Ctrl-C, so that it leaves no file half written.
+//! Lets a command end at a good moment on Ctrl-C, SIGTERM or SIGHUP, so that it leaves no file half written.
 
 use std::io::{self, Write};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use crate::Exit;
+use tickwood_signals::{Watch, has_signal};
 
-static HAS_COME: AtomicBool = AtomicBool::new(false);
+/// Holds signals back. If one has come, the process ends by it when this is dropped.
+pub(crate) fn hold_signals() -> Watch {
+    let sleeper = std::thread::current();
+    Watch::begin(move || sleeper.unpark())
+}
 
-pub(crate) struct Interrupt(());
-
-impl Interrupt {
-    /// A second Ctrl-C ends the process at once.
-    pub(crate) fn catch() -> Self {
-        let sleeper = std::thread::current();
-        // Without the handler, the first one does.
-        _ = ctrlc::set_handler(move || match HAS_COME.swap(true, Ordering::SeqCst) {
-            true => std::process::exit(Exit::Interrupted as i32),
-            false => sleeper.unpark(),
-        });
-        Self(())
-    }
-
-    pub(crate) fn has_come(&self) -> bool {
-        HAS_COME.load(Ordering::SeqCst)
-    }
-
-    pub(crate) fn sleep_until(&self, time: Instant) {
-        while let Some(left) = time.checked_duration_since(Instant::now()).filter(|_| !self.has_come()) {
-            std::thread::park_timeout(left);
-        }
+/// Ends early if a signal comes meanwhile.
+pub(crate) fn sleep_until(time: Instant) {
+    let had_signal = has_signal();
+    while let Some(left) = time.checked_duration_since(Instant::now()).filter(|_| has_signal() == had_signal)
+    {
+        std::thread::park_timeout(left);
     }
 }
 
-/// A writer that fails once Ctrl-C has come.
-pub(crate) struct Interruptible<'a, W>(pub(crate) W, pub(crate) &'a Interrupt);
+/// A writer that fails once a signal has come.
+pub(crate) struct Interruptible<W>(pub(crate) W);
 
-impl<W: Write> Write for Interruptible<'_, W> {
+impl<W: Write> Write for Interruptible<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         // `ErrorKind::Interrupted` would be tried again.
-        if self.1.has_come() { Err(io::Error::other("interrupted")) } else { self.0.write(bytes) }
+        if has_signal() { Err(io::Error::other("interrupted")) } else { self.0.write(bytes) }
     }
 
     fn flush(&mut self) -> io::Result<()> {

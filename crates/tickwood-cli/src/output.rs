@@ -14,7 +14,7 @@ use tickwood_analysis::Scenario;
 use tickwood_monitor::{Recorder, Recording};
 
 use crate::Problem;
-use crate::interrupt::{Interrupt, Interruptible};
+use crate::interrupt::{Interruptible, hold_signals};
 
 /// What an output will hold.
 #[derive(Clone, Copy)]
@@ -121,14 +121,13 @@ impl Output {
     /// Writes the file whole or not at all.
     pub(crate) fn write<T>(
         &self,
-        write: impl FnOnce(&mut BufWriter<Interruptible<'_, &File>>) -> Result<T, Problem>,
+        write: impl FnOnce(&mut BufWriter<Interruptible<&File>>) -> Result<T, Problem>,
     ) -> Result<T, Problem> {
-        let (path, interrupt) = (self.path(), Interrupt::catch());
+        let (path, _watch) = (self.path(), hold_signals());
         let failed = |error: io::Error| self.unwritable(error);
         let fill = |file: &File| {
-            let mut out = BufWriter::new(Interruptible(file, &interrupt));
-            let written = write(&mut out).and_then(|result| out.flush().map(|()| result).map_err(failed));
-            if interrupt.has_come() { Err(Problem::Interrupted) } else { written }
+            let mut out = BufWriter::new(Interruptible(file));
+            write(&mut out).and_then(|result| out.flush().map(|()| result).map_err(failed))
         };
         let old = match fs::metadata(path) {
             Err(_) => {

@@ -87,11 +87,14 @@ fn play(replay: &mut tickwood_monitor::Replay<()>, printer: &mut Printer<'_>) ->
         exit = match played {
             Played::Tick(tick) => {
                 printer.print(&tick)?;
-                if tick.answer() == Answer::Failure { Exit::No } else { Exit::Yes }
+                match tick.answer() {
+                    _ if tick.is_for_clean_ups() => exit,
+                    Answer::Failure => Exit::No,
+                    _ => Exit::Yes,
+                }
             }
             Played::Error(number, error) => {
-                printer.finish()?;
-                tell("error", &format!("in tick {number}, {error}"));
+                printer.print_error(number, &error)?;
                 Exit::Error
             }
         };

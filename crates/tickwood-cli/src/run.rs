@@ -11,9 +11,10 @@ use tickwood::outline::Outline;
 use tickwood::{Answer, Observer, Project, Registry, Snapshot};
 use tickwood_analysis::{Narrator, Scenario, Simulation, Tick};
 use tickwood_monitor::{Publisher, Recorder};
+use tickwood_signals::has_signal;
 
 use crate::exit::tell;
-use crate::interrupt::Interrupt;
+use crate::interrupt::{hold_signals, sleep_until};
 use crate::output::{Content, Output};
 use crate::source::{Scripting, Source};
 use crate::{Exit, Out, Problem};
@@ -98,6 +99,7 @@ impl Run {
             };
             tell("note", &format!("publishing on {}{advice}", publisher.address()));
         }
+        let _watch = hold_signals();
         let mut recorder = match record {
             Some(output) => Some(output.record(simulation.instance())?.lossless()),
             None => None,
@@ -108,10 +110,7 @@ impl Run {
         let printed = printer.finish();
         recorder.map_or(Ok(()), Recorder::finish)?;
         printed?;
-        if let (Err(Problem::Other(_)), Some(note)) = (&played, simulation.missing_entries_note()) {
-            tell("note", &note);
-        }
-        played?;
+        let has_error = played?;
         if simulation.is_capped() {
             let cap = Simulation::<()>::TICK_CAP;
             tell(
@@ -119,7 +118,11 @@ impl Run {
                 &format!("the tree is still RUNNING at the cap of {cap} ticks; `--ticks` goes further"),
             );
         }
-        Ok(if simulation.instance().last_answer() == Some(Answer::Failure) { Exit::No } else { Exit::Yes })
+        Ok(match simulation.instance().last_answer() {
+            _ if has_error => Exit::Error,
+            Some(Answer::Failure) => Exit::No,
+            _ => Exit::Yes,
+        })
     }
 
     /// Those of `--save` and `--record`. The snapshot of `--resume` is the one input that may be saved over.
@@ -140,6 +143,7 @@ impl Run {
         Ok((save, record))
     }
 
+    /// Says whether a tick ended in an error. After that or a signal, only the clean-ups go on, and nothing is saved.
     fn play(
         &self,
         simulation: &mut Simulation<()>,
@@ -147,29 +151,42 @@ impl Run {
         printer: &mut Printer<'_>,
         save: Option<&Output>,
         note: &str,
-    ) -> Result<(), Problem> {
-        let (mut due, interrupt) = (Instant::now(), Interrupt::catch());
+    ) -> Result<bool, Problem> {
+        let (mut due, mut has_error, mut is_stopped) = (Instant::now(), false, false);
         while !simulation.is_over() {
-            if self.realtime {
+            let must_stop = || !is_stopped && (has_error || has_signal());
+            if self.realtime && !must_stop() {
                 printer.out.flush()?;
-                interrupt.sleep_until(due);
-                due = due.checked_add(simulation.period()).unwrap_or(due);
-            }
-            if interrupt.has_come() {
-                return Err(Problem::Interrupted);
+                sleep_until(due);
             }
             let number = simulation.instance().ticks() + 1;
-            let tick = simulation.tick_observed(&mut (), observer);
-            let tick = tick.map_err(|error| Problem::Other(format!("in tick {number}, {error}")))?;
-            printer.print(&tick)?;
-            if let Some(output) = save {
+            let ticked = if must_stop() {
+                is_stopped = true;
+                simulation.stop(&mut (), observer).map(|()| None)
+            } else {
+                due = due.checked_add(simulation.period()).unwrap_or(due);
+                simulation.tick_observed(&mut (), observer).map(Some)
+            };
+            match ticked {
+                Ok(Some(tick)) => printer.print(&tick)?,
+                Ok(None) => {}
+                Err(error) => {
+                    printer.print_error(number, &error.to_string())?;
+                    simulation
+                        .missing_entries_note()
+                        .filter(|_| !has_error)
+                        .inspect(|note| tell("note", note));
+                    has_error = true;
+                }
+            }
+            if let Some(output) = save.filter(|_| !is_stopped && !has_error) {
                 // A kill may then repeat a tick's line, but cannot lose one.
                 printer.out.flush()?;
-                let outline = tick.instance.tree().outline();
-                tick.instance.snapshot()?.with_source(outline).with_note(note).save(output.path())?;
+                let (instance, outline) = (simulation.instance(), simulation.instance().tree().outline());
+                instance.snapshot()?.with_source(outline).with_note(note).save(output.path())?;
             }
         }
-        Ok(())
+        Ok(has_error)
     }
 }
 
@@ -203,6 +220,12 @@ impl<'a> Printer<'a> {
             Some(narrator) => narrator.tell(tick, self.out),
             None => tick.write_json(self.out),
         }
+    }
+
+    pub(crate) fn print_error(&mut self, tick: u64, error: &str) -> std::io::Result<()> {
+        self.finish()?;
+        tell("error", &format!("in tick {tick}, {error}"));
+        Ok(())
     }
 
     pub(crate) fn finish(&mut self) -> std::io::Result<()> {

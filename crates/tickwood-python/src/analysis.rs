@@ -51,7 +51,7 @@ pub(crate) fn simulate(
         Ok(lines)
     };
     let lines: PyResult<_> = play();
-    let halted = simulation.instance_mut().halt(&mut world).map_err(|error| tick_error(py, &error));
+    let halted = simulation.shut_down(&mut world).map_err(failed);
     lines.and_then(|lines| halted.map(|()| lines))
 }
 

@@ -27,7 +27,8 @@ struct File {
 pub fn check_files(paths: &[PathBuf], base: &Project) -> Result<Vec<Finding>, Error> {
     let is_tree_file = |text: &str| {
         text.contains("<BehaviorTree")
-            || text.contains("<root") && (text.contains("<include") || text.contains("<TreeNodesModel"))
+            || text.contains("<root")
+                && ["<include", "<TreeNodesModel", "<TreeNodeModel"].iter().any(|tag| text.contains(tag))
     };
     let open = |(path, is_named): (PathBuf, bool)| {
         let mut project = base.clone();
@@ -64,7 +65,9 @@ pub fn check_files(paths: &[PathBuf], base: &Project) -> Result<Vec<Finding>, Er
         });
         findings.extend(checked.err().iter().flat_map(as_findings));
     }
-    Ok(tidy(findings))
+    let mut findings = tidy(findings);
+    super::rules::round_robin_wrap::ask_once(&mut findings);
+    Ok(findings)
 }
 
 fn add_missing_trees(

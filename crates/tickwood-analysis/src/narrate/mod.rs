@@ -51,7 +51,8 @@ pub struct Narrator {
 struct Stretch {
     first: (u64, Duration),
     last: (u64, Duration),
-    answer: Answer,
+    /// `None` if only clean-ups were ticked.
+    answer: Option<Answer>,
     story: String,
     started: Vec<String>,
 }
@@ -64,7 +65,8 @@ impl Narrator {
 
     /// Adds a tick. It is written once a different one follows, or at [`Self::finish`].
     pub fn tell<C: 'static>(&mut self, tick: &Tick<'_, C>, out: &mut impl Write) -> io::Result<()> {
-        let (moment, answer) = ((tick.instance.ticks(), tick.instance.now()), tick.answer());
+        let moment = (tick.instance.ticks(), tick.instance.now());
+        let answer = (!tick.is_for_clean_ups()).then(|| tick.answer());
         let changes = self.changes(tick);
         let repeats = changes.is_empty() && self.last_events.as_ref() == Some(&tick.trace.events);
         if !repeats {
@@ -106,7 +108,7 @@ impl Narrator {
             true => format!("tick {} at {}", first.0, time(first.1)),
             false => format!("ticks {}-{} at {} to {}, each", first.0, last.0, time(first.1), time(last.1)),
         };
-        write!(out, "{}: {}", paint(BOLD, when), painted(answer))?;
+        write!(out, "{}: {}", paint(BOLD, when), answer.map_or_else(|| "cleaning up".into(), painted))?;
         let earlier = *self.told.entry(self.hasher.hash_one(&story)).or_insert(first.0);
         if earlier == first.0 || story.lines().count() <= SHORT {
             return write!(out, "\n{story}");

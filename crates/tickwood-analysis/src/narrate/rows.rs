@@ -26,6 +26,8 @@ struct Part {
     first_child: Option<usize>,
     /// How many children this row stands for, which memory passed over.
     passed_over: usize,
+    /// It was not ticked, but its clean-up was.
+    is_cleaning_up: bool,
 }
 
 impl Part {
@@ -41,7 +43,7 @@ pub(super) fn tell<C: 'static>(tick: &Tick<'_, C>) -> String {
     let outline = tick.instance.tree().outline();
     let mut parts: HashMap<NodeId, Part> = HashMap::new();
     let mut held: HashMap<NodeId, Status> = HashMap::new();
-    let (mut text, mut starting) = (String::new(), None);
+    let (mut text, mut starting, mut answered) = (String::new(), None, Vec::new());
     for event in &tick.trace.events {
         match *event {
             Happening::Called(id, LeafCall::Start(_)) => starting = Some(id),
@@ -49,15 +51,24 @@ pub(super) fn tell<C: 'static>(tick: &Tick<'_, C>) -> String {
                 let deed =
                     if starting.take() == Some(id) { Deed::Started(answer) } else { Deed::Answered(answer) };
                 parts.entry(id).or_default().add(deed);
-                mark_path(&mut parts, outline.node(id));
+                answered.push(outline.node(id));
             }
             Happening::Halted(id) => parts.entry(id).or_default().add(Deed::Halted),
             Happening::Cleared(id, status) => _ = held.entry(id).or_insert(status),
             Happening::TreeHalted => {
+                // Memory had no part in what a halt ticked.
+                answered.clear();
                 text = format!("  {}\n", paint(DIM, "the tree was halted before this tick"))
             }
-            Happening::Called(..) | Happening::Started(_) | Happening::Written(_) => {}
+            Happening::Called(..)
+            | Happening::Started(_)
+            | Happening::Written(_)
+            | Happening::CleanUpsTicked => {}
         }
+    }
+    answered.into_iter().for_each(|node| mark_path(&mut parts, node, tick.instance));
+    for id in Vec::from_iter(parts.keys().copied()) {
+        add_ancestors(&mut parts, outline.node(id));
     }
     mark_passed_over(&mut parts, tick.instance);
 
@@ -81,13 +92,22 @@ pub(super) fn tell<C: 'static>(tick: &Tick<'_, C>) -> String {
     text
 }
 
-fn mark_path(parts: &mut HashMap<NodeId, Part>, mut node: NodeRef<'_>) {
+fn mark_path<C: 'static>(parts: &mut HashMap<NodeId, Part>, mut node: NodeRef<'_>, instance: &Instance<C>) {
     while let Some(parent) = node.parent() {
-        let first_child = &mut parts.entry(parent.id()).or_default().first_child;
-        if first_child.is_some() {
+        let part = parts.entry(parent.id()).or_default();
+        part.is_cleaning_up = part.deeds.is_empty() && instance.status(parent.id()) != Status::Running;
+        if part.first_child.is_some() || part.is_cleaning_up {
             break;
         }
-        (*first_child, node) = (Some(node.position()), parent);
+        (part.first_child, node) = (Some(node.position()), parent);
+    }
+}
+
+/// Connects a clean-up that outlives a halt to the root.
+fn add_ancestors(parts: &mut HashMap<NodeId, Part>, mut node: NodeRef<'_>) {
+    while let Some(parent) = node.parent().filter(|parent| !parts.contains_key(&parent.id())) {
+        parts.insert(parent.id(), Part::default());
+        node = parent;
     }
 }
 
@@ -129,7 +149,11 @@ fn remarks<C: 'static>(part: &Part, node: NodeRef<'_>, held: Status, instance: &
     let mut deeds: Vec<_> = part.deeds.iter().take(MOST_DEEDS).map(deed).collect();
     match part.deeds.last() {
         // Memory let the tick start beneath it.
-        None => deeds.push(painted(Answer::Running)),
+        None if instance.status(node.id()) == Status::Running => deeds.push(painted(Answer::Running)),
+        None if part.is_cleaning_up => {
+            return paint(AnsiColor::Magenta.on_default(), "cleaning up after its halt");
+        }
+        None => return paint(DIM, "not ticked"),
         Some(last) if part.deeds.len() > MOST_DEEDS => deeds.extend(["...".into(), deed(last)]),
         Some(_) => {}
     }

@@ -1,6 +1,7 @@
 //! The `tickwood` command, run as a user runs it.
 
 mod analysis;
+mod clean_ups;
 mod manual;
 mod memory;
 mod options;

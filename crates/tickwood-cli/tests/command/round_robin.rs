@@ -79,3 +79,16 @@ fn files_of_release_0_1_0_keep_their_meaning() {
     assert_eq!(folder.run("replay run.mcap").status, STOPS);
     assert_eq!(folder.run("run a.xml --resume saved --save saved").status, STOPS);
 }
+
+#[test]
+fn check_asks_once_which_nav2_it_is() {
+    let tree =
+        r#"<root BTCPP_format="4"><BehaviorTree><RoundRobin><A/><B/></RoundRobin></BehaviorTree></root>"#;
+    let ran = Folder::new()
+        .with("a.xml", tree)
+        .with("b.xml", tree)
+        .with("c.xml", tree)
+        .run("check a.xml b.xml c.xml");
+    assert_eq!(ran.out.matches("round-robin-wrap").count(), 1);
+    assert!(ran.out.contains("a.xml:1") && ran.out.contains("the same goes for 2 more"), "{}", ran.out);
+}

@@ -199,7 +199,9 @@ impl Playground {
     fn play_again(&mut self, frames: usize, scene: &mut Scene) -> Result<(), Error> {
         self.simulation = None;
         let Some(outline) = scene.outline.clone() else { return Ok(()) };
-        let scenario = self.scenario(&outline, None)?;
+        let mut scenario = self.scenario(&outline, None)?;
+        // As in the scenario that is saved from here, each step ticks the tree, even after its end.
+        scenario.ticks = Some(NonZeroU64::MAX);
         let simulation = scenario.start(&Registry::new(), &self.project, self.tree.as_deref())?;
         let outline = simulation.instance().tree().outline();
         scene.rewind(outline);

@@ -11,7 +11,7 @@ mod misspelt_node;
 mod number_as_text;
 mod rate_reset;
 mod repeated_action;
-mod round_robin_wrap;
+pub(super) mod round_robin_wrap;
 mod slow_cleanup;
 mod stale_guard;
 mod starved_action;

@@ -1,6 +1,6 @@
 use tickwood::Severity;
 
-use crate::check::{Lint, Rule};
+use crate::check::{Finding, Lint, Rule};
 
 pub(super) const RULE: Rule = Rule {
     name: "round-robin-wrap",
@@ -21,6 +21,20 @@ Better:
     check,
 };
 
+const TAKEN_TO_STOP: &str =
+    "this is taken to fail after its last child, but in Humble, Jazzy and Kilted it wraps around";
+
+/// Which Nav2 a project uses is one question with one answer, so it is asked at the first node that raises it.
+pub(in crate::check) fn ask_once(findings: &mut Vec<Finding>) {
+    let asks = |found: &Finding| found.diagnostic.message() == TAKEN_TO_STOP;
+    let Some(first) = findings.iter().position(asks) else { return };
+    let more = findings.extract_if(first + 1.., |found| asks(found)).count();
+    if more > 0 {
+        let diagnostic = &mut findings[first].diagnostic;
+        *diagnostic = diagnostic.clone().with_help(format!("the same goes for {more} more"));
+    }
+}
+
 fn check(lint: &mut Lint<'_>) {
     for node in lint.each(&["RoundRobin"]) {
         let model_has_port = node.model().map(|model| model.port("wrap_around").is_some());
@@ -31,9 +45,7 @@ fn check(lint: &mut Lint<'_>) {
             lint.report(Severity::Hint, (node, Some("wrap_around")), message.into(), help);
         }
         let message = match node.assumed_wrap_around() {
-            Some(false) => {
-                "this is taken to fail after its last child, but in Humble, Jazzy and Kilted it wraps around"
-            }
+            Some(false) => TAKEN_TO_STOP,
             // Every Nav2 that reads version 3 wraps, so only a newer model puts that in doubt.
             Some(true) if model_has_port == Some(true) => {
                 "this is taken to wrap around, as its file is version 3, but its model is of a Nav2 where it does not"
