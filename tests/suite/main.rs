@@ -27,6 +27,7 @@ mod servers;
 mod signals;
 mod sleeping;
 mod snapshots;
+mod values;
 
 use std::time::Duration;
 

@@ -12,6 +12,12 @@ pub(crate) enum Edition {
 }
 
 impl Edition {
+    /// Whether a `Switch` took what it could not compare for no match, `..` joined a subtree's literal as a number, a
+    /// pop from a queue was no write, and a script could make a whole entry fractional.
+    pub(crate) fn has_loose_values(self) -> bool {
+        self == Self::First
+    }
+
     /// Whether this reserved attribute was still an editor's note.
     pub(crate) fn ignores(self, attribute: &str) -> bool {
         self == Self::First && matches!(attribute, "_onlyIf" | "_onStart")

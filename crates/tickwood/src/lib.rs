@@ -111,6 +111,8 @@ pub use suggest::{Printable, distance, nearest, quote};
 pub use tickwood_macros::Ports;
 pub use tree::Tree;
 pub use value::{Data, Literal, Object, Value};
+#[doc(hidden)]
+pub use {leaves::NO_CRASH_HOOK, value::Member};
 
 /// What `std`'s prelude would give, for builds without it.
 mod prelude {

@@ -13,7 +13,8 @@ use crate::outline::EntryId;
 use crate::prelude::*;
 use crate::{Answer, Call, Fault, Outcome, Value};
 
-const NO_CRASH_HOOK: &str = "it was running when the snapshot was taken, and may still be going, but it has no \
+/// Bindings for other languages give the same error.
+pub const NO_CRASH_HOOK: &str = "it was running when the snapshot was taken, and may still be going, but it has no \
                              `after_crash` to stop it";
 
 type Stop = Pin<Box<dyn Future<Output = Outcome<()>> + Send>>;

@@ -18,8 +18,8 @@ pub(crate) use action::{is_under_way, resumable};
 pub use cancel::Cancel;
 pub(crate) use closure::leaf_of;
 pub(crate) use command::Command;
-pub use future::CrashHook;
 pub(crate) use future::FutureAction;
+pub use future::{CrashHook, NO_CRASH_HOOK};
 pub use reply::{Reply, Verdict};
 #[cfg(feature = "std")]
 pub use thread::blocking;

@@ -4,10 +4,7 @@ use core::ops::RangeInclusive;
 
 use super::chain::ending;
 use crate::control::{Cause, Control, Node, Step};
-use crate::ports::{Binder, Port, PortList};
-use crate::prelude::*;
-use crate::script::equal_numbers;
-use crate::{Answer, Call, Input, Outcome, Ports, Value};
+use crate::{Answer, Input, Outcome, Ports};
 
 /// The branch for the answer of a first child that is a condition.
 fn branch<C>(node: &Node<'_, C>, answer: Answer) -> Option<usize> {
@@ -63,69 +60,6 @@ impl<C> Control<C> for WhileDoElse {
 
     fn answered(&self, (): &mut (), node: &mut Node<'_, C>, child: usize, answer: Answer) -> Outcome<Step> {
         Ok(branch(node, answer).filter(|_| child == 0).map_or(Step::answer(answer), Step::tick_alone))
-    }
-}
-
-pub(super) struct Switch<const CASES: usize> {
-    variable: Input<Value>,
-    /// Each with the number that it spells or names, if it is a literal.
-    cases: Vec<(Input<Value>, Option<Value>)>,
-}
-
-impl<const CASES: usize> Ports for Switch<CASES> {
-    fn declare() -> PortList {
-        let names = ["variable", "case_1", "case_2", "case_3", "case_4", "case_5", "case_6"];
-        names[..=CASES].iter().map(|name| <Input<Value> as Port>::declare(name)).collect()
-    }
-
-    fn bind(binder: &mut Binder<'_, '_>) -> Option<Self> {
-        let ports: Vec<Option<Input<Value>>> = (0..=CASES).map(|index| Port::bind(binder, index)).collect();
-        let mut ports = ports.into_iter().collect::<Option<Vec<_>>>()?.into_iter();
-        let with_number = |case: Input<Value>| {
-            let number = case
-                .literal()
-                .and_then(Value::as_text)
-                .and_then(|text| binder.linker.vocabulary.number(text));
-            (case, number)
-        };
-        Some(Self { variable: ports.next()?, cases: ports.map(with_number).collect() })
-    }
-}
-
-impl<const CASES: usize> Switch<CASES> {
-    fn choose(&self, call: &Call<'_>) -> Option<usize> {
-        let number_of = |value: &Value| match value.as_text() {
-            Some(text) => call.outline.vocabulary.number(text),
-            None => Some(value.clone()),
-        };
-        let variable = self.variable.peek(call)?;
-        let number = core::cell::LazyCell::new(|| number_of(variable));
-        let is_number = |case: &Value| number.as_ref().is_some_and(|number| equal_numbers(number, case));
-        self.cases.iter().position(|(port, literal_number)| match (port.peek(call), literal_number) {
-            (None, _) => false,
-            (Some(case), _) if case.as_text().is_some() && case.as_text() == variable.as_text() => true,
-            (_, Some(case)) => is_number(case),
-            (Some(case), None) => {
-                port.literal().is_none() && number_of(case).is_some_and(|case| is_number(&case))
-            }
-        })
-    }
-}
-
-impl<C, const CASES: usize> Control<C> for Switch<CASES> {
-    type Memory = ();
-    const CHILDREN: RangeInclusive<usize> = CASES + 1..=CASES + 1;
-
-    fn enter(&self, (): &mut (), node: &mut Node<'_, C>) -> Outcome<Step> {
-        Ok(Step::tick_alone(self.choose(node).unwrap_or(CASES)))
-    }
-
-    fn answered(&self, (): &mut (), _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
-        Ok(Step::answer(answer))
-    }
-
-    fn needs_polling(&self, _: bool) -> bool {
-        false
     }
 }
 

@@ -120,7 +120,11 @@ impl<T: Data> Loop<T> {
         if let Some(Value::Object(queue)) = call.entry_slot(entry)
             && queue.is_queue()
         {
-            return Ok(queue.pop_front().map(|item| vocabulary.convert(&item, &item_type)).transpose()?);
+            let item = queue.pop_front();
+            if item.is_some() && !call.outline.edition.has_loose_values() {
+                call.note_write(entry);
+            }
+            return Ok(item.map(|item| vocabulary.convert(&item, &item_type)).transpose()?);
         }
         if call.entry_slot(self.copy).is_none() {
             *call.entry_slot(self.copy) = call.entry(entry).cloned();

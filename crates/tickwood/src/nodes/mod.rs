@@ -8,8 +8,9 @@ mod leaves;
 mod loops;
 mod nav2;
 mod parallel;
+mod switch;
 
-use branch::{IfThenElse, Switch, TryCatch, WhileDoElse};
+use branch::{IfThenElse, TryCatch, WhileDoElse};
 pub(crate) use chain::{Chain, FALLBACK, REACTIVE_FALLBACK, REACTIVE_SEQUENCE, Reactive, SEQUENCE};
 use chain::{Sticky, Yielding};
 pub(crate) use decorators::Map;
@@ -19,6 +20,7 @@ use leaves::{Code, SetBlackboard, Sleep, UnsetBlackboard};
 use loops::{Again, Loop, RepeatPorts, RetryPorts};
 pub(crate) use parallel::Parallel;
 use parallel::ParallelAll;
+use switch::Switch;
 
 use crate::Answer::{Failure, Success};
 use crate::control::needs_of;

@@ -11,9 +11,9 @@ pub(crate) use binder::{Given, Source};
 pub use handles::{InOut, Input, Output, Setting, Written};
 pub(crate) use keys::{KeyPort, Watch};
 
+use crate::Data;
 use crate::prelude::*;
 use crate::value::{Class, DataType};
-use crate::{Data, Value};
 
 /// The ports of a node: a struct with `#[derive(Ports)]`, `()`, one port, or a tuple of ports.
 ///
@@ -100,12 +100,20 @@ pub struct PortInfo {
     pub(crate) data_type: DataType,
     pub(crate) default: Option<Cow<'static, str>>,
     pub(crate) doc: Cow<'static, str>,
+    pub(crate) is_optional: bool,
 }
 
 impl PortInfo {
     /// A port that carries a `T`.
     pub fn new<T: Data>(name: impl Into<Cow<'static, str>>, direction: Direction) -> Self {
-        Self { name: name.into(), direction, data_type: DataType::of::<T>(), default: None, doc: "".into() }
+        let data_type = DataType::of::<T>();
+        Self { name: name.into(), direction, data_type, default: None, doc: "".into(), is_optional: false }
+    }
+
+    /// Says that the XML may leave it out, though it has no default that text could spell.
+    #[must_use]
+    pub fn optional(self) -> Self {
+        Self { is_optional: true, ..self }
     }
 
     /// Sets the text that counts when the XML leaves the port out.
@@ -122,14 +130,15 @@ impl PortInfo {
 
     /// Whether an empty value is a value, and not an absent attribute.
     pub(crate) fn takes_empty_text(&self) -> bool {
+        let is_required = self.default.is_none() && !self.is_optional;
         self.direction == Direction::In
-            && (self.data_type.class == Class::Text || self.data_type.id == core::any::TypeId::of::<Value>())
+            && (self.data_type.class == Class::Text || self.data_type.class == Class::Any && is_required)
     }
 }
 
 impl<P: Port> Port for Option<P> {
     fn declare(name: &'static str) -> PortInfo {
-        P::declare(name)
+        P::declare(name).optional()
     }
 
     fn bind(binder: &mut Binder<'_, '_>, index: usize) -> Option<Self> {

@@ -2,8 +2,8 @@
 
 use super::arithmetic::{Computed, apply, compare, complement, negate, truth};
 use super::quick::{Keys, Quick};
-use super::{Assignment, Expr, Key, Script};
-use crate::outline::EntryId;
+use super::{Assignment, Comparison, Expr, Key, Operator, Script};
+use crate::outline::{EntryId, EntryRef};
 use crate::prelude::*;
 use crate::suggest::quote;
 use crate::value::Class;
@@ -40,9 +40,11 @@ impl Script {
     fn assign_quickly(&self, quick: &Quick, call: &mut Call<'_>) -> Option<()> {
         let Quick::Assign(key, code) = quick else { return None };
         let (number, entry) = (code(&self.keys(call))?, self.entry(*key));
+        let outline = call.outline;
+        let takes_reals = || !is_whole(outline.entry(entry)) || outline.edition.has_loose_values();
         match (call.entry_slot(entry), number.as_int()) {
             (Some(Value::Int(held)), Some(int)) => *held = int,
-            (Some(Value::Real(held)), None) => *held = number.to_real(),
+            (Some(Value::Real(held)), None) if takes_reals() => *held = number.to_real(),
             _ => return None,
         }
         call.note_write(entry);
@@ -62,6 +64,11 @@ impl Script {
         before.iter().try_for_each(|statement| machine.run(statement))?;
         Ok(machine.test(last)?)
     }
+}
+
+#[inline(always)]
+fn is_whole(entry: EntryRef<'_>) -> bool {
+    entry.info().data_type.as_ref().is_some_and(|data_type| data_type.class == Class::Whole)
 }
 
 struct Machine<'a, 'c> {
@@ -87,24 +94,75 @@ impl Machine<'_, '_> {
         match expr {
             Expr::Constant(value) => Ok(value.clone()),
             Expr::Read(key) => self.read(self.entry(*key)),
-            Expr::Negate(inner) => negate(&self.evaluate(inner)?),
-            Expr::Complement(inner) => complement(&self.evaluate(inner)?),
+            Expr::Negate(inner) => negate(&self.number(inner)?),
+            Expr::Complement(inner) => complement(&self.number(inner)?),
             Expr::Not(_) | Expr::Compare(..) | Expr::All(_) | Expr::Any(_) => {
                 self.test(expr).map(Value::Bool)
             }
             Expr::Chain(first, rest) => {
-                let mut result = self.evaluate(first)?;
+                let mut result = self.operand(rest[0].0, first)?;
                 for (operator, operand) in rest {
-                    apply(*operator, &mut result, &self.evaluate(operand)?)?;
+                    apply(*operator, &mut result, &self.operand(*operator, operand)?)?;
                 }
                 Ok(result)
             }
             Expr::Choose(parts) => {
-                let chosen = if self.test(&parts[0])? { &parts[1] } else { &parts[2] };
+                let chosen = self.choose(parts)?;
                 self.evaluate(chosen)
             }
             Expr::Assign(key, ..) => self.run(expr).and_then(|()| self.read(self.entry(*key))),
         }
+    }
+
+    fn number(&mut self, expr: &Expr) -> Computed {
+        Ok(self.call.outline.vocabulary.underlying(self.evaluate(expr)?))
+    }
+
+    /// `..` takes a subtree's literal as it was written, and a member of an enumeration as text.
+    fn operand(&mut self, operator: Operator, expr: &Expr) -> Computed {
+        let outline = self.call.outline;
+        match expr {
+            _ if operator != Operator::Join || outline.edition.has_loose_values() => self.number(expr),
+            Expr::Read(key)
+                if let Some(text) = self.call.entry(self.entry(*key)).and_then(Value::as_literal) =>
+            {
+                Ok(Value::Text(text.clone()))
+            }
+            Expr::Choose(parts) => {
+                let chosen = self.choose(parts)?;
+                self.operand(operator, chosen)
+            }
+            _ => self
+                .evaluate(expr)
+                .map(|value| outline.vocabulary.member(&value).map_or(value, |member| member.text())),
+        }
+    }
+
+    fn choose<'e>(&mut self, parts: &'e [Expr; 3]) -> Computed<&'e Expr> {
+        Ok(if self.test(&parts[0])? { &parts[1] } else { &parts[2] })
+    }
+
+    /// A member of an enumeration equals its name. In all else it is what it stands for.
+    fn compare(&self, how: Comparison, left: &Value, right: &Value) -> Computed<bool> {
+        let vocabulary = &self.call.outline.vocabulary;
+        let is_equality = matches!(how, Comparison::Equal | Comparison::NotEqual);
+        let is_same = match ((vocabulary.member(left), left), (vocabulary.member(right), right)) {
+            ((None, _), (None, _)) => return compare(how, left, right),
+            ((Some(left), _), (Some(right), _)) if is_equality => left.name == right.name,
+            ((Some(member), _), (_, Value::Text(text))) | ((_, Value::Text(text)), (Some(member), _))
+                if is_equality =>
+            {
+                member.is_called(text)
+            }
+            _ => {
+                return compare(
+                    how,
+                    &vocabulary.underlying(left.clone()),
+                    &vocabulary.underlying(right.clone()),
+                );
+            }
+        };
+        Ok(is_same == (how == Comparison::Equal))
     }
 
     fn test(&mut self, expr: &Expr) -> Computed<bool> {
@@ -123,16 +181,16 @@ impl Machine<'_, '_> {
                 let mut left = self.evaluate(first)?;
                 for (how, operand) in rest {
                     let right = self.evaluate(operand)?;
-                    if !compare(*how, &left, &right)? {
+                    if !self.compare(*how, &left, &right)? {
                         return Ok(false);
                     }
                     left = right;
                 }
                 Ok(true)
             }
-            Expr::Read(key) => truth(&self.evaluate(expr)?)
+            Expr::Read(key) => truth(&self.number(expr)?)
                 .map_err(|problem| format!("in {}, {problem}", self.name(self.entry(*key)))),
-            other => truth(&self.evaluate(other)?),
+            other => truth(&self.number(other)?),
         }
     }
 
@@ -144,12 +202,14 @@ impl Machine<'_, '_> {
     }
 
     fn assign(&mut self, entry: EntryId, how: Assignment, mut value: Value) -> Computed<()> {
-        let info = self.call.outline.entry(entry).info();
+        let found = self.call.outline.entry(entry);
+        let vocabulary = &self.call.outline.vocabulary;
         if let Assignment::Update(operator) = how {
+            value = vocabulary.underlying(value);
             if let Some(held @ Value::Text(_)) = self.call.entry_slot(entry) {
                 return apply(operator, held, &value);
             }
-            let operand = core::mem::replace(&mut value, self.read(entry)?);
+            let operand = core::mem::replace(&mut value, vocabulary.underlying(self.read(entry)?));
             apply(operator, &mut value, &operand)?;
         }
         // Editors write an empty value for a subtree port that the subtree is to fill.
@@ -157,22 +217,29 @@ impl Machine<'_, '_> {
             |held: &Value| matches!(held, Value::Literal(_)) && held.as_text().is_some_and(String::is_empty);
         let held = self.call.entry_slot(entry).as_ref().filter(|held| !is_blank(held)).map(Value::plain);
         let is_number = |value: &Value| value.as_real().is_some();
+        let is_name = |value: &Value| matches!(value, Value::Text(_)) || vocabulary.member(value).is_some();
         let fits = match (held, &value) {
             (None, _) | (Some(Value::Text(_)), Value::Text(_)) => true,
             (Some(held), Value::Text(text)) if is_number(held) => {
                 Value::spelled(text).map(|number| value = number).is_some()
             }
+            // An entry may hold a member of an enumeration, or its name.
+            (Some(held), new) if is_name(held) && is_name(new) => true,
             (Some(Value::Object(a)), Value::Object(b)) => a.as_any().type_id() == b.as_any().type_id(),
+            (Some(held), Value::Object(_)) if is_number(held) => {
+                value = vocabulary.underlying(value);
+                is_number(&value)
+            }
             (Some(held), new) => is_number(held) && is_number(new),
         };
         if !fits {
             let held = held.map(Value::describe).unwrap_or_default();
             return Err(format!("{} holds {held}, and cannot take {}", self.name(entry), value.describe()));
         }
-        if how == Assignment::Set && !info.named_by_port && self.call.entry(entry).is_none() {
+        if how == Assignment::Set && !found.info().named_by_port && self.call.entry(entry).is_none() {
             return Err(format!("{} has no value yet; create it with `:=`", self.name(entry)));
         }
-        if let (Some(Class::Whole), Value::Real(_)) = (info.data_type.as_ref().map(|ty| ty.class), &value) {
+        if matches!(value, Value::Real(_)) && is_whole(found) {
             let Some(whole) = value.as_whole() else {
                 return Err(format!(
                     "a port needs {} to be whole, so it cannot be {value}",

@@ -11,7 +11,7 @@ use crate::leaves::resumable;
 use crate::outline::{NodeKind, Outline};
 use crate::prelude::*;
 use crate::suggest::quote;
-use crate::{Action, Data, Object, Outcome, Ports, Registered, Registry, Value};
+use crate::{Action, Data, Member, Object, Outcome, Ports, Registered, Registry, Value};
 
 /// Field names are kept, so that a struct can gain a field with a default.
 pub(super) fn encode<T: Serialize>(data: &T) -> Result<Vec<u8>, String> {
@@ -117,6 +117,10 @@ impl Codecs {
                 let loaded = stored.as_ref().and_then(|stored| self.load(stored).ok());
                 loaded.unwrap_or_else(|| Value::new(Described(text.clone())))
             }
+            Stored::Member(name, value, stored) => {
+                let load = |stored: &Option<Box<Stored>>| self.load(stored.as_ref()?).ok();
+                load(stored).unwrap_or_else(|| Value::new(Member::new(name, load(value))))
+            }
             Stored::Typed(name, bytes) => {
                 let missing =
                     || format!("no type is registered with `Registry::storable` as {}", quote(name));
@@ -135,6 +139,10 @@ impl Outline {
     /// The same, but a value of a type that is not storable, or that the reader lacks, is [described](Stored::Described).
     pub fn sketch(&self, value: &Value) -> Stored {
         match self.store(value) {
+            stored if let Some(Member { name, value }) = self.vocabulary.member(value) => {
+                let value = value.map(|value| Box::new(self.sketch(&value)));
+                Stored::Member(name.to_string(), value, stored.ok().map(Box::new))
+            }
             Ok(typed @ Stored::Typed(..)) => Stored::Described(value.abridged(), Some(Box::new(typed))),
             Ok(stored) => stored,
             Err(_) => Stored::Described(value.abridged(), None),

@@ -131,6 +131,8 @@ pub enum Stored {
     Typed(String, #[serde(with = "serde_bytes")] Vec<u8>),
     /// Only in a [sketch](crate::Instance::sketch): a value's `Debug` text, and the value if it is storable.
     Described(String, Option<Box<Stored>>),
+    /// Only in a sketch: a member of an enumeration by its name, with what it stands for, and itself if it is storable.
+    Member(String, Option<Box<Stored>>, Option<Box<Stored>>),
 }
 
 impl From<Answer> for Reply {

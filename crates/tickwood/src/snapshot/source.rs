@@ -73,11 +73,8 @@ impl Source {
             text: file.text.clone(),
             format: file.format.map(format),
         });
-        let constants = outline
-            .vocabulary
-            .constants
-            .iter()
-            .filter_map(|(name, value)| Some((name.clone(), outline.store(value).ok()?)));
+        let constants =
+            outline.vocabulary.constants.iter().map(|(name, value)| (name.clone(), outline.sketch(value)));
         let mut source = Self {
             files: files.collect(),
             main: outline.main,

@@ -2,6 +2,7 @@
 
 mod convert;
 mod list;
+mod member;
 mod vocabulary;
 
 use core::any::Any;
@@ -9,6 +10,7 @@ use core::fmt;
 
 pub use convert::Data;
 pub(crate) use convert::{Class, DataType};
+pub use member::Member;
 pub(crate) use vocabulary::Vocabulary;
 
 use crate::prelude::*;
@@ -158,6 +160,10 @@ impl Value {
             Self::Literal(literal) => Some(&literal.text),
             _ => None,
         }
+    }
+
+    pub(crate) fn as_literal(&self) -> Option<&Arc<String>> {
+        if let Self::Literal(literal) = self { Some(&literal.text) } else { None }
     }
 
     /// A number or boolean as a real.

@@ -5,6 +5,7 @@ use alloc::collections::VecDeque;
 use core::any::TypeId;
 
 use super::list::for_item_types;
+use super::member::Recogniser;
 use super::{Class, Data, DataType, Value};
 use crate::Answer;
 use crate::prelude::*;
@@ -16,6 +17,7 @@ type Converter = Arc<dyn Fn(&Vocabulary, &Value) -> Result<Value, String> + Send
 pub(crate) struct Vocabulary {
     pub(crate) constants: HashMap<String, Value>,
     converters: HashMap<TypeId, Converter>,
+    pub(super) recognisers: HashMap<TypeId, Recogniser>,
     #[cfg(feature = "std")]
     pub(crate) codecs: crate::snapshot::Codecs,
 }
@@ -25,6 +27,7 @@ impl Default for Vocabulary {
         let mut vocabulary = Self {
             constants: HashMap::new(),
             converters: HashMap::new(),
+            recognisers: HashMap::new(),
             #[cfg(feature = "std")]
             codecs: Default::default(),
         };
@@ -69,8 +72,8 @@ impl Vocabulary {
 
     /// The number or boolean that `text` spells or names.
     pub(crate) fn number(&self, text: &str) -> Option<Value> {
-        let named = || self.constants.get(text.trim()).filter(|value| value.as_real().is_some()).cloned();
-        Value::spelled(text).or_else(named)
+        let named = || Some(self.underlying(self.constants.get(text.trim())?.clone()));
+        Value::spelled(text).or_else(|| named().filter(|value| value.as_real().is_some()))
     }
 
     /// Reads `value` as a `T`, parsing text. The error says what was expected.
@@ -91,7 +94,9 @@ impl Vocabulary {
             (Class::Any, _) => Ok(value.clone()),
             (Class::Text, _) if matches!(value, Value::Text(_)) => Ok(value.clone()),
             (Class::Text, _) if !matches!(value, Value::Object(_)) => Ok(Value::new(value.to_string())),
-            (Class::Text, _) => Err("expected text".into()),
+            (Class::Text, _) => {
+                self.member(value).map(|member| member.text()).ok_or_else(|| "expected text".into())
+            }
             (_, Some(text)) if to.class != Class::Object => self.parse_number(text, to),
             _ if (to.holds)(value) => Ok(value.clone()),
             (Class::Object, text) => match self.converters.get(&to.id) {
@@ -99,7 +104,7 @@ impl Vocabulary {
                 None if text.is_none() => Err(format!("expected a `{}`", to.name())),
                 None => Err(format!("`{}` has no text form; give it one with `Registry::parser`", to.name())),
             },
-            _ => Err(expected_number(to)),
+            _ => Some(self.underlying(value.clone())).filter(to.holds).ok_or_else(|| expected_number(to)),
         }
     }
 
