@@ -71,12 +71,14 @@ class Hints(dict[str, object]):
             return partial(_parse_items, list if inspect.isabstract(base) else base, each, is_fixed)
         if base in (Any, object) or not isinstance(base, type):
             return None
-        if base in (int, float, str) or issubclass(base, PurePath):
+        if base in (int, float, str):
             return base
+        if issubclass(base, PurePath):
+            return partial(_parse_path, base)
         if base is bool:
             return _parse_bool
         if issubclass(base, Enum):
-            return partial(_parse_choice, dict(base.__members__))
+            return partial(_parse_member, base)
         if isinstance(base, _Missing):
             return partial(_refuse, f"its hint names `{base.__name__}`, which the leaf's module does not have")
         return partial(_refuse, f"`{base.__name__}` has no text form; give it one with `Registry.parser`")
@@ -99,6 +101,24 @@ def _parse_choice(choices: Mapping[str, object], text: str) -> object:
     if text.strip() not in choices:
         raise ValueError(f"expected one of {', '.join(choices)}")
     return choices[text.strip()]
+
+
+def _parse_member(enum: type[Enum], given: object) -> object:
+    """A member goes by its name or by its value."""
+    if given is None or isinstance(given, enum):
+        return given
+    by_value = {str(member.value): member for member in enum.__members__.values()}
+    if isinstance(given, str) and (member := {**by_value, **enum.__members__}.get(given.strip())) is not None:
+        return member
+    with suppress(ValueError, TypeError):
+        return enum(given)
+    raise ValueError(f"expected one of {', '.join(enum.__members__)}, not {given!r}")
+
+
+def _parse_path(make: type[PurePath], text: str) -> PurePath:
+    if not text:
+        raise ValueError("expected a path")
+    return make(text)
 
 
 def _parse_any(parsers: list[Parser], text: str) -> object:

@@ -36,7 +36,7 @@ class Action(ABC):
         """Stops the run. This also follows an exception, but not a SUCCESS or a FAILURE."""
 
     def has_stopped(self) -> bool:
-        """Asked after `halt`, and then on each tick. No action issues until it is true, or time is up."""
+        """Asked after `halt`, and then on each tick. Other actions wait to issue until it is true."""
         return True
 
 

@@ -1,20 +1,25 @@
 """The user's leaves, by name, and the way from a description to a tree."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum
 from functools import partial
 from os import PathLike
-from typing import Any, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict, TypeVar, overload
 
 from . import _core
 from ._core import Project, Tree
+from ._halting import run_hook
 from ._hints import Parser
 from ._leaves import Action
-from ._signature import Leaf, Signature, Table
+from ._signature import Hook, Leaf, Signature, Stopping, Table
 from ._tasks import Task
 from .build import Node, type_name
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -33,11 +38,53 @@ class Definitions:
     stand_ins: dict[str, str]
 
 
+class Options(TypedDict, total=False):
+    stop_within: float
+    abandon_after: float
+    uses: str | Iterable[str]
+    after_crash: Callable[..., object]
+
+
 class Decorator(Protocol):
     @overload
-    def __call__(self, leaf: F, /, *, name: str | None = None, stop_within: float = 5.0) -> F: ...
+    def __call__(self, leaf: F, /, *, name: str | None = None, **options: "Unpack[Options]") -> F: ...
     @overload
-    def __call__(self, name: str | None = None, *, stop_within: float = 5.0) -> Callable[[F], F]: ...
+    def __call__(self, name: str | None = None, **options: "Unpack[Options]") -> Callable[[F], F]: ...
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """A leaf as it was registered."""
+
+    style: str
+    leaf: Callable[..., object]
+    signature: Signature
+    stopping: Stopping
+    after_crash: Callable[..., object] | None
+
+    def describe(self, name: str, table: Table, parsers: Mapping[type, Parser]) -> Leaf:
+        leaf, signature, function = self.leaf, self.signature, self.signature.positional(self.leaf)
+        styles = {self.style, _style("action", self.after_crash, name) if self.after_crash else self.style}
+        return Leaf(
+            name=name,
+            style=self.style,
+            doc="" if isinstance(leaf, partial) else inspect.cleandoc(leaf.__doc__ or ""),
+            function=table.add(partial(Task, function) if self.style == "async" else function),
+            takes_world=signature.takes_world,
+            parameters=[signature.describe(parameter, table, parsers) for parameter in signature.parameters],
+            stopping=self.stopping,
+            after_crash=self.hook(table),
+            issues=bool(getattr(leaf, "issues", True)),
+            polls="generator" in styles,
+            has_task="async" in styles,
+        )
+
+    def hook(self, table: Table) -> Hook | None:
+        if not self.after_crash:
+            return None
+        own = Signature(self.after_crash)
+        function = table.add(partial(run_hook, own.positional(self.after_crash)))
+        return Hook(function, own.takes_world, self.signature.places_of(own))
 
 
 class Registry:
@@ -48,7 +95,7 @@ class Registry:
     """
 
     def __init__(self) -> None:
-        self._leaves: dict[str, tuple[str, Callable[..., object], Signature, float]] = {}
+        self._leaves: dict[str, _Entry] = {}
         self._parsers: dict[type, Parser] = {}
         self._constants: dict[str, object] = {}
         self._transient: list[str] = []
@@ -74,16 +121,25 @@ class Registry:
         - A subclass of `Action`.
         - A plain function: it is called on each tick until it returns something other than RUNNING.
 
-        The first three begin only once the actions that they displace have stopped. `stop_within` is how many
-        seconds this one may take to stop before others go ahead.
+        The first three begin only once the actions that they displace have stopped, and take these options:
+
+        - `stop_within`: the seconds that it may take to stop, 5 by default. Longer is an error.
+        - `abandon_after`: in place of that, the seconds after which others go ahead, with no error.
+        - `uses`: the things that it acts on. It then waits only for actions that share one, or name none.
+        - `after_crash`: for a generator or an `async def`, what stops the run of a process that crashed. It gets the
+          world and any of the action's ports, and may itself be a generator or an `async def`.
         """
         return partial(self._add, "action")
 
-    def _add(self, kind: str, leaf: Any = None, /, *, name: str | None = None, stop_within: float = 5.0) -> Any:
+    def _add(self, kind: str, leaf: Any = None, /, *, name: str | None = None, **options: Any) -> Any:
         if leaf is None or isinstance(leaf, str):
-            return partial(self._add, kind, name=leaf or name, stop_within=stop_within)
+            return partial(self._add, kind, name=leaf or name, **options)
         name = name or type_name(leaf)
-        self._leaves[name] = (_style(kind, leaf, name), leaf, Signature(leaf), stop_within)
+        style = _style(kind, leaf, name)
+        entry = _Entry(style, leaf, Signature(leaf), _stopping(style, name, options), options.get("after_crash"))
+        # A hook that does not fit its action is refused where it was written.
+        entry.hook(Table())
+        self._leaves[name] = entry
         # A bound method takes no attribute, and then the builder goes by its own name.
         with suppress(AttributeError):
             leaf._tickwood_name = name
@@ -93,11 +149,15 @@ class Registry:
         """Gives a type a text form, so that its ports can take literals. Lists of it are separated by `;`."""
         self._parsers[of_type] = parse
 
-    def constant(self, name: str, value: bool | float | str) -> None:
+    def constant(self, name: str, value: bool | float | str | Enum) -> None:
         """Adds a named constant, for scripts, `Switch` cases and number ports."""
-        if type(value) not in (bool, int, float, str):
-            raise TypeError("a constant is a bool, an int, a float or a str")
+        if type(value) not in (bool, int, float, str) and not isinstance(value, Enum):
+            raise TypeError("a constant is a bool, an int, a float, a str or a member of an enum")
         self._constants[name] = value
+
+    def enumeration(self, enum: type[Enum]) -> None:
+        """Makes a constant of each member, so that a script can say `mode := DOCK`."""
+        self._constants.update(enum.__members__)
 
     def transient(self, key: str) -> None:
         """Leaves the entries with this key, in any subtree, out of snapshots. They are unset after a restore."""
@@ -121,7 +181,17 @@ class Registry:
 
     def build(self, root: Node, /, **subtrees: Node) -> Tree:
         """Compiles a tree made with `tickwood.build`, and the trees that it calls."""
+        for tree in (root, *subtrees.values()):
+            self._check_ports_get_their_values(tree)
         return self.parse(root.to_xml(**subtrees))
+
+    def _check_ports_get_their_values(self, node: Node) -> None:
+        if node._needs_parser and (entry := self._leaves.get(node.type)):
+            for port in entry.describe(node.type, Table(), self._parsers).parameters:
+                if port.name in node._needs_parser and port.kind == "any" and port.parser is None:
+                    raise TypeError(f"`{node.type}` would get `{port.name}` as text; give that parameter a type hint")
+        for child in node.children:
+            self._check_ports_get_their_values(child)
 
     def compile(self, project: Project) -> Tree:
         """Compiles a project's tree."""
@@ -132,14 +202,8 @@ class Registry:
         return _core.models_xml(self._definitions())
 
     def _definitions(self) -> Definitions:
-        table, leaves = Table(), []
-        for name, (style, leaf, signature, stop_within) in self._leaves.items():
-            function = signature.positional(leaf)
-            place = table.add(partial(Task, function) if style == "async" else function)
-            doc = "" if isinstance(leaf, partial) else inspect.cleandoc(leaf.__doc__ or "")
-            parameters = [signature.describe(parameter, table, self._parsers) for parameter in signature.parameters]
-            issues = bool(getattr(leaf, "issues", True))
-            leaves.append(Leaf(name, style, doc, place, signature.takes_world, parameters, stop_within, issues))
+        table = Table()
+        leaves = [entry.describe(name, table, self._parsers) for name, entry in self._leaves.items()]
         return Definitions(
             leaves,
             tuple(table),
@@ -148,6 +212,23 @@ class Registry:
             list(self._declared),
             dict(self._stand_ins),
         )
+
+
+def _stopping(style: str, name: str, options: Mapping[str, Any]) -> Stopping:
+    refused = {"generator": (), "async": (), "class": ("after_crash",)}.get(
+        style, ("abandon_after", "uses", "after_crash")
+    )
+    for option in options:
+        if option not in Options.__annotations__:
+            raise TypeError(f"`{option}` is not an option; there are {', '.join(Options.__annotations__)}")
+        if option in refused:
+            reason = "its `halt` is called after a crash too" if style == "class" else "a plain function has no halt"
+            raise TypeError(f"`{name}` cannot take `{option}`: {reason}")
+    if "stop_within" in options and "abandon_after" in options:
+        raise TypeError(f"`{name}` can take `stop_within` or `abandon_after`, but not both")
+    uses = options.get("uses", ())
+    within = options.get("abandon_after", options.get("stop_within", 5.0))
+    return Stopping(within, "abandon_after" in options, [uses] if isinstance(uses, str) else list(uses))
 
 
 def _style(kind: str, leaf: Callable[..., object], name: str) -> str:

@@ -2,8 +2,11 @@
 
 import asyncio
 import atexit
+import os
+import sys
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -12,9 +15,13 @@ from queue import Empty, SimpleQueue
 from typing import NamedTuple
 from weakref import WeakSet
 
-from ._core import Instance, Run, prepare_for_exit
+from ._core import Instance, Run, note_fork, prepare_for_exit, wait_for_the_end
+from ._halting import has_tasks
 from ._status import Status
 from ._tasks import SpareLoop, running_loop, wake_runner
+
+# The exit of the process does not wait for a leaf that has blocked for this many seconds.
+_STUCK_AFTER = 5
 
 
 class Statistics(NamedTuple):
@@ -31,8 +38,8 @@ class Runner:
     """Ticks an instance on a clock until it ends. However a run ends, nothing is left running.
 
     - `period` is the time between ticks, in seconds.
-    - With `sleep_when_idle`, it ticks only for a timer, a task that ends, `set` or `wake`, unless something must be
-      polled, such as a generator or a reactive node's conditions.
+    - With `sleep_when_idle`, it leaves ticks out until a timer or a task ends, or `set` or `wake` is called, unless
+      something must be polled, such as a generator or a reactive node's conditions.
     - With `virtual_time`, it jumps to each tick's time instead of waiting, for tests and simulations.
     - `checkpoint` is a file that it saves to whenever the state has changed, before any new action begins. If the
       file is there, the run goes on from it; if its mission has finished, that answer comes without a tick.
@@ -49,7 +56,7 @@ class Runner:
         virtual_time: bool = False,
         checkpoint: str | PathLike[str] | None = None,
     ) -> None:
-        if virtual_time and _has_tasks(instance):
+        if virtual_time and has_tasks(instance):
             raise ValueError("an `async def` action waits in real time, so its tree cannot run on virtual time")
         self.instance = instance
         self.statistics = Statistics()
@@ -58,14 +65,17 @@ class Runner:
         # Reentrant, since a signal handler may call `stop`.
         self._lock = threading.RLock()
         self._current: tuple[Run, Callable[[], object]] | None = None
-        self._is_stop_due = self._is_paused = False
+        self._is_stop_due = self._is_paused = self._is_process_ending = False
+        # When its thread will next be heard from, unless a leaf blocks.
+        self._due = 0.0
 
     def run(self) -> Status:
         """Blocks until the tree has ended and its actions are at rest. It gives the answer, or IDLE after `stop`.
 
-        Ctrl-C halts the tree, and is raised once the actions have stopped. A second one does not wait.
+        Ctrl-C halts the tree, and is raised once the actions have stopped. A second one does not wait. SIGTERM and
+        SIGHUP halt it too and then end the process, unless the program handles or ignores them.
         """
-        if _has_tasks(self.instance):
+        if has_tasks(self.instance):
             if running_loop():
                 raise RuntimeError("`run` would block the event loop that its actions need; await `run_async`")
             return SpareLoop.get().run(self.run_async())
@@ -80,19 +90,33 @@ class Runner:
                 if ending is not None:
                     return ending
                 if wait != 0:
+                    self._due = time.monotonic() + (wait or 0)
                     with suppress(Empty):
                         wakes.get(timeout=None if wait is None else min(wait, 3600))
+                    self._due = time.monotonic()
 
-        with self._running(partial(wakes.put, None)) as run:
-            try:
-                return until_end(run)
-            except BaseException:
-                run.stop()
-                until_end(run)
-                raise
+        try:
+            with self._running(partial(wakes.put, None)) as run:
+                try:
+                    return until_end(run)
+                except BaseException:
+                    run.stop()
+                    until_end(run)
+                    raise
+        finally:
+            if self._is_process_ending:
+                wait_for_the_end()
 
     async def run_async(self) -> Status:
         """The same in asyncio. Cancelling it halts the tree, and waits for the actions to stop."""
+        try:
+            return await self._run_in_loop()
+        finally:
+            # Other runs have yet to come to rest, and the program must not end or go on meanwhile.
+            if self._is_process_ending:
+                await asyncio.Future()
+
+    async def _run_in_loop(self) -> Status:
         loop, woken = asyncio.get_running_loop(), asyncio.Event()
 
         async def until_end(run: Run) -> Status:
@@ -102,9 +126,11 @@ class Runner:
                 if ending is not None:
                     return ending
                 timer = None if wait is None else loop.call_later(wait, woken.set)
+                self._due = time.monotonic() + (wait or 0)
                 try:
                     await woken.wait()
                 finally:
+                    self._due = time.monotonic()
                     if timer:
                         timer.cancel()
 
@@ -144,7 +170,7 @@ class Runner:
             self._tell(Run.resume)
 
     def wake(self) -> None:
-        """Makes a runner that sleeps when idle tick now."""
+        """Makes a runner that sleeps when idle take its next tick."""
         with self._lock:
             self._tell(Run.wake)
 
@@ -170,48 +196,61 @@ class Runner:
                     run.pause()
                 if self._is_stop_due:
                     self.stop()
+            run.watch_signals(self.stop)
             yield run
         finally:
             with self._lock:
                 self._current = None
             _under_way.discard(self)
-            self.statistics = Statistics(*run.close())
+            try:
+                self.statistics = Statistics(*run.close())
+            finally:
+                self._is_process_ending = run.end_watch(_say_last_words)
 
 
-def _has_tasks(instance: Instance) -> bool:
-    return instance.tree._uses({leaf.name for leaf in instance.tree._definitions.leaves if leaf.style == "async"})
-
-
-def shut_down(instance: Instance) -> None:
-    """Halts an instance, and waits. It cannot wait for tasks while it holds their event loop up."""
-    offset = instance.now - time.monotonic()
-    try:
-        instance.halt()
-    finally:
-        can_wait = not (running_loop() and _has_tasks(instance))
-        while not instance.poll_stopping(offset + time.monotonic()) and can_wait:
-            time.sleep(0.005)
-
-
-async def shut_down_async(instance: Instance) -> None:
-    offset = instance.now - time.monotonic()
-    try:
-        instance.halt()
-    finally:
-        while not instance.poll_stopping(offset + time.monotonic()):
-            await asyncio.sleep(0.001)
+def _say_last_words() -> None:
+    """A signal ends the process without unwinding, so this is the last chance to be heard."""
+    if isinstance(sys.exc_info()[1], Exception):
+        traceback.print_exc()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(AttributeError, OSError, ValueError):
+            stream.flush()
 
 
 _under_way: WeakSet[Runner] = WeakSet()
 
 
-@atexit.register
-def _stop_daemon_runners() -> None:
+def _stop_all() -> None:
     for runner in list(_under_way):
         # Its event loop may be closed.
         with suppress(RuntimeError):
             runner.stop()
-    deadline = time.monotonic() + 5
-    while _under_way and threading.active_count() > 1 and time.monotonic() < deadline:
+
+
+def _stop_all_after_ctrl_c() -> None:
+    """Ctrl-C reaches only the main thread, and Python would then wait for the others while they drive on."""
+    if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+        _stop_all()
+
+
+@atexit.register
+def _stop_daemon_runners() -> None:
+    _stop_all()
+    start = time.monotonic()
+    while threading.active_count() > 1 and (dues := [runner._due for runner in list(_under_way)]):
+        if time.monotonic() > max(start, *dues) + _STUCK_AFTER:
+            break
         time.sleep(0.001)
     prepare_for_exit()
+
+
+def _forget_other_threads() -> None:
+    note_fork()
+    SpareLoop.forget()
+
+
+# `atexit` comes only after the wait for threads. `concurrent.futures` uses this hook too.
+with suppress(AttributeError, RuntimeError):
+    threading._register_atexit(_stop_all_after_ctrl_c)  # type: ignore[attr-defined]
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_other_threads)

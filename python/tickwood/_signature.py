@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import EnumMeta
 from functools import partial
 from typing import Any, get_args, get_origin
 
@@ -24,7 +25,24 @@ class Parameter:
     default: int | None
     parser: int | None
     handle: int | None
+    is_enum: bool
     may_be_unset: bool
+
+
+@dataclass(frozen=True)
+class Stopping:
+    within: float
+    may_be_abandoned: bool
+    uses: list[str]
+
+
+@dataclass(frozen=True)
+class Hook:
+    """`parameters` are places among those of its action."""
+
+    function: int
+    takes_world: bool
+    parameters: list[int]
 
 
 @dataclass(frozen=True)
@@ -35,8 +53,11 @@ class Leaf:
     function: int
     takes_world: bool
     parameters: list[Parameter]
-    stop_within: float
+    stopping: Stopping
+    after_crash: Hook | None
     issues: bool
+    polls: bool
+    has_task: bool
 
 
 class Table(list[object]):
@@ -67,6 +88,14 @@ class Signature:
         keywords = [parameter.name for parameter in self.parameters if parameter.kind is parameter.KEYWORD_ONLY]
         return partial(_call_with_keywords, leaf, keywords) if keywords else leaf
 
+    def places_of(self, other: "Signature") -> list[int]:
+        """Where the parameters of `other` are among these."""
+        names = [parameter.name for parameter in self.parameters]
+        for parameter in other.parameters:
+            if parameter.name not in names:
+                raise TypeError(f"`after_crash` takes `{parameter.name}`, which its action does not")
+        return [names.index(parameter.name) for parameter in other.parameters]
+
     def describe(self, parameter: inspect.Parameter, table: Table, parsers: Mapping[type, Parser]) -> Parameter:
         default, has_default = parameter.default, parameter.default is not parameter.empty
         hint, is_optional = self.hints.plain(parameter.annotation)
@@ -87,6 +116,7 @@ class Signature:
             default=table.add(default if has_default else None) if has_default or is_optional else None,
             parser=table.add(parser) if parser else None,
             handle=table.add(handle) if handle else None,
+            is_enum=isinstance(hint, EnumMeta) and hint not in parsers,
             may_be_unset=is_optional or default is None,
         )
 

@@ -1,10 +1,13 @@
 """An `async def` as an action."""
 
 import asyncio
+import selectors
 import signal
+import sys
 import threading
 import weakref
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -30,8 +33,15 @@ class SpareLoop:
     _of_thread = threading.local()
 
     def __init__(self) -> None:
-        self.loop = asyncio.new_event_loop()
+        # A forked child shares an `epoll` with its parent, and would empty it by closing the loop.
+        has_poll = hasattr(selectors, "PollSelector")
+        self.loop = asyncio.SelectorEventLoop(selectors.PollSelector()) if has_poll else asyncio.new_event_loop()
+        self.thread = threading.get_ident()
         weakref.finalize(self, self.loop.close)
+
+    @classmethod
+    def forget(cls) -> None:
+        cls._of_thread = threading.local()
 
     @classmethod
     def get(cls) -> "SpareLoop":
@@ -73,6 +83,34 @@ class SpareLoop:
             self.loop.run_forever()
 
 
+class _Canceller:
+    """Cancels a task once, however often it is asked. A second cancel would cut the task's `finally` short."""
+
+    def __init__(self, task: asyncio.Task[Any]) -> None:
+        self.task, self.has_cancelled = task, False
+
+    def __call__(self) -> bool:
+        is_first, self.has_cancelled = not self.has_cancelled, True
+        return is_first and self.task.cancel()
+
+
+class _Deputy(asyncio.Task[None]):
+    """Takes an action's place in `all_tasks`, which the end of a loop cancels while the runner halts the action too."""
+
+    def __init__(self, canceller: _Canceller) -> None:
+        super().__init__(self._outlive(canceller.task))
+        self.canceller = canceller
+        asyncio.tasks._unregister_task(canceller.task)
+
+    @staticmethod
+    async def _outlive(task: asyncio.Task[Any]) -> None:
+        with suppress(BaseException):
+            await task
+
+    def cancel(self, msg: object = None) -> bool:
+        return self.canceller()
+
+
 class Task(Action):
     """The coroutine is made in the issue step, since it often sends a request at once."""
 
@@ -80,6 +118,7 @@ class Task(Action):
         self.function, self.arguments = function, arguments
         self.task: asyncio.Task[Status | bool | None] | None = None
         self.spare: SpareLoop | None = None
+        self.canceller: _Canceller | None = None
 
     def issue(self) -> None:
         loop = running_loop()
@@ -87,6 +126,9 @@ class Task(Action):
             self.spare = SpareLoop.get()
             loop = self.spare.loop
         self.task = loop.create_task(self.function(*self.arguments))
+        self.canceller = _Canceller(self.task)
+        if not self.spare:
+            _Deputy(self.canceller)
         if wake := wake_runner.get():
             self.task.add_done_callback(lambda _: wake())
         self._is_done()
@@ -104,8 +146,20 @@ class Task(Action):
         return SUCCESS if answer is None else answer
 
     def halt(self) -> None:
-        if self.task:
-            self.task.cancel()
+        if self.canceller:
+            self.canceller()
+
+    def __del__(self) -> None:
+        """Its instance has been dropped, and the loop would keep the coroutine going."""
+        if not self.task or not self.canceller or self.task.done() or sys.is_finalizing():
+            return
+        loop = self.task.get_loop()
+        if running_loop() is loop or (self.spare and self.spare.thread == threading.get_ident()):
+            self.canceller()
+            if not running_loop() and not loop.is_closed():
+                self._is_done()
+        elif not loop.is_closed():
+            loop.call_soon_threadsafe(self.canceller)
 
     def has_stopped(self) -> bool:
         if not self._is_done():

@@ -12,10 +12,13 @@ Fallback
 child is a node, or a decorated leaf. Keywords are ports and other attributes, such as `name` and `_skipIf`.
 """
 
+from collections import deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
+from numbers import Real
+from pathlib import PurePath
 from xml.etree import ElementTree
 
 from ._core import Project
@@ -23,6 +26,7 @@ from ._core import Project
 __all__ = [
     "Node",
     "fallback",
+    "finally_",
     "invert",
     "node",
     "parallel",
@@ -46,6 +50,8 @@ class Node:
     type: str
     attributes: Mapping[str, str]
     children: tuple["Node", ...]
+    # The attributes that only a port with a type turns back into the value that was given.
+    _needs_parser: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
 
     def to_xml(self, /, **subtrees: "Node") -> str:
         """A file for BehaviorTree.CPP 4 and Groot2, with this as the tree `Main`."""
@@ -70,6 +76,8 @@ class Node:
 
 
 Child = Node | Callable[..., object]
+_COLLECTIONS = (list, tuple, set, frozenset, deque)
+_TYPED = (*_COLLECTIONS, Enum, PurePath)
 
 
 def type_name(leaf: Callable[..., object]) -> str:
@@ -80,19 +88,31 @@ def type_name(leaf: Callable[..., object]) -> str:
     return "".join(word[:1].upper() + word[1:] for word in own.split("_"))
 
 
-def _text(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return ";".join(map(_text, value))
-    if isinstance(value, Enum):
+def _text(key: str, value: object) -> str:
+    """A tree holds only text, so a value that text cannot carry whole is refused."""
+    advice = f"put it in an entry and write `{key}='{{{key}}}'`, or give the text that its parser reads"
+    if isinstance(value, _COLLECTIONS):
+        items = [_text(key, item) for item in value]
+        if any(isinstance(item, _COLLECTIONS) for item in value) or any(";" in item for item in items):
+            raise ValueError(f"the items of `{key}` are separated by `;`, so none can hold one or be a list; {advice}")
+        # A last `;` ends the list, so an empty last item needs one more. It also keeps `{a}` from naming an entry.
+        return ";".join(items) + (";" if items and (not items[-1].strip() or items[-1].rstrip().endswith("}")) else "")
+    if isinstance(value, Enum) and value.name in type(value).__members__:
         return value.name
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str | Real | PurePath) and not isinstance(value, Enum):
+        return str(value)
+    raise TypeError(f"`{key}` cannot be a `{type(value).__name__}`; {advice}")
 
 
 def node(kind: str | Callable[..., object], /, *children: Child, **attributes: object) -> Node:
     """A node of any type, by its XML tag or its decorated leaf. A last `_` is left out of a keyword, as in `if_`."""
     name = kind if isinstance(kind, str) else getattr(kind, "__dict__", {}).get("_tickwood_name") or type_name(kind)
-    texts = {key.removesuffix("_"): _text(value) for key, value in attributes.items() if value is not None}
-    return Node(name, texts, tuple(child if isinstance(child, Node) else node(child) for child in children))
+    texts = {key.removesuffix("_"): _text(key, value) for key, value in attributes.items() if value is not None}
+    typed = (key.removesuffix("_") for key, value in attributes.items() if isinstance(value, _TYPED))
+    nodes = tuple(child if isinstance(child, Node) else node(child) for child in children)
+    return Node(name, texts, nodes, frozenset(typed))
 
 
 def sequence(*children: Child, **attributes: object) -> Node:
@@ -123,6 +143,11 @@ def sticky_sequence(*children: Child, **attributes: object) -> Node:
 def parallel(*children: Child, **attributes: object) -> Node:
     """Runs all children at once, and fails when one does. Its ports are `success_count` and `failure_count`."""
     return node("Parallel", *children, **attributes)
+
+
+def finally_(main: Child, clean_up: Child, **attributes: object) -> Node:
+    """Runs `clean_up` to its end after `main`, whether that finishes, is halted or raises."""
+    return node("Finally", main, clean_up, **attributes)
 
 
 def invert(child: Child, **attributes: object) -> Node:

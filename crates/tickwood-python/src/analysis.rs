@@ -9,7 +9,7 @@ use tickwood_analysis::check::check_tree;
 use tickwood_analysis::explore::{Explorer, Property, Verdict, Witness};
 use tickwood_analysis::{Error, Scenario};
 
-use crate::errors::{analysis_error, tick_error};
+use crate::errors::analysis_error;
 use crate::project::Project;
 use crate::tree::Definitions;
 use crate::values::{queues, seconds};

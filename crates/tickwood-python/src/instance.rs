@@ -64,7 +64,9 @@ impl Instance {
         act: fn(&mut Engine, &mut World, &mut Option<Watchers>) -> Result<(), TickError>,
     ) -> PyResult<()> {
         let mut state = self.state.lock_to_tick()?;
+        let now = if state.is_on_real_time { Some(state.time(None)?) } else { None };
         let (engine, world, watchers) = state.parts()?;
+        now.into_iter().for_each(|now| engine.set_time(now));
         act(engine, world, watchers).map_err(|error| tick_error(py, &error))
     }
 
@@ -72,7 +74,8 @@ impl Instance {
     fn watchers<T>(&self, add: impl FnOnce(&Watchers, &Engine) -> PyResult<T>) -> PyResult<T> {
         let mut state = self.state.lock()?;
         let (engine, _, watchers) = state.parts()?;
-        add(watchers.get_or_insert_default(), engine)
+        watchers.take_if(|watchers| watchers.is_inherited());
+        add(watchers.get_or_insert_with(Watchers::new), engine)
     }
 }
 
@@ -94,6 +97,8 @@ impl Instance {
     }
 
     /// Halts everything that is running. The next tick starts the tree again.
+    ///
+    /// Slow stops and the clean-ups of `Finally` go on in later ticks, or in `poll_stopping`.
     fn halt(&self, py: Python<'_>) -> PyResult<()> {
         self.interrupt(py, Engine::halt_observed)
     }
@@ -103,7 +108,7 @@ impl Instance {
         self.interrupt(py, Engine::reset_observed)
     }
 
-    /// Gives halted actions that are still stopping a turn, without a tick. Says whether all have stopped.
+    /// Gives halted actions and clean-ups a turn, without ticking the tree. Says whether all are at rest.
     #[pyo3(signature = (now=None))]
     fn poll_stopping(&self, py: Python<'_>, now: Option<f64>) -> PyResult<bool> {
         let mut state = self.state.lock_to_tick()?;
@@ -231,10 +236,10 @@ impl Instance {
         slf
     }
 
-    /// Halts the tree, and waits until its actions have come to rest.
+    /// Halts the tree, and waits until its actions and clean-ups have come to rest.
     #[pyo3(signature = (*_exception))]
     fn __exit__(slf: &Bound<'_, Self>, _exception: &Bound<'_, PyAny>) -> PyResult<()> {
-        slf.py().import("tickwood._runner")?.call_method1("shut_down", (slf,)).map(drop)
+        slf.py().import("tickwood._halting")?.call_method1("shut_down", (slf,)).map(drop)
     }
 
     fn __aenter__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
@@ -244,7 +249,7 @@ impl Instance {
     /// The same inside an event loop, where a plain `with` cannot wait for tasks.
     #[pyo3(signature = (*_exception))]
     fn __aexit__<'py>(slf: &Bound<'py, Self>, _exception: &Bound<'_, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        slf.py().import("tickwood._runner")?.call_method1("shut_down_async", (slf,))
+        slf.py().import("tickwood._halting")?.call_method1("shut_down_async", (slf,))
     }
 
     /// The tree as text, with each node's status and memory index.
@@ -266,6 +271,10 @@ impl Instance {
 
     fn __setstate__(slf: &Bound<'_, Self>, state: &Bound<'_, PyAny>) -> PyResult<()> {
         slf.py().import("tickwood._storage")?.call_method1("restore_from_pickle", (slf, state)).map(drop)
+    }
+
+    fn _is_cleaning_up(&self) -> PyResult<bool> {
+        Ok(self.state.lock()?.engine()?.is_cleaning_up())
     }
 
     /// What snapshots leave out, by its place among the entries.
@@ -318,7 +327,7 @@ impl Instance {
             engine.tree().outline().entries().filter_map(|entry| PythonObject::of(engine.value(entry.id())?));
         objects
             .filter(|object| seen.insert(std::ptr::from_ref(*object)))
-            .try_for_each(|object| visit.call(&object.0))
+            .try_for_each(|object| visit.call(&object.object))
     }
 
     fn __clear__(&self) {

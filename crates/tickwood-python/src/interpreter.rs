@@ -1,4 +1,4 @@
-//! Ctrl-C and the end of the process, either of which can come in the middle of a tick.
+//! Ctrl-C, a fork and the end of the process, any of which can come in the middle of a tick.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -91,7 +91,7 @@ impl Presence {
 impl Drop for Presence {
     #[inline]
     fn drop(&mut self) {
-        PRESENT.store(PRESENT.load(Ordering::Relaxed) - 1, Ordering::Relaxed);
+        PRESENT.store(PRESENT.load(Ordering::Relaxed).saturating_sub(1), Ordering::Relaxed);
     }
 }
 
@@ -102,4 +102,19 @@ pub(crate) fn prepare_for_exit(py: Python<'_>) {
     while PRESENT.load(Ordering::Relaxed) > 0 && start.elapsed() < Duration::from_secs(2) {
         py.detach(|| std::thread::sleep(Duration::from_millis(1)));
     }
+}
+
+static FORKS: AtomicUsize = AtomicUsize::new(0);
+
+/// How many forks lie between the process that imported the module and this one.
+#[inline]
+pub(crate) fn generation() -> usize {
+    FORKS.load(Ordering::Relaxed)
+}
+
+/// A child has none of its parent's other threads.
+#[pyfunction]
+pub(crate) fn note_fork() {
+    FORKS.fetch_add(1, Ordering::Relaxed);
+    PRESENT.store(0, Ordering::Relaxed);
 }

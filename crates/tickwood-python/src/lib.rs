@@ -32,10 +32,10 @@ mod _core {
     use super::{
         analysis::{check, explore, simulate},
         instance::Instance,
-        interpreter::prepare_for_exit,
+        interpreter::{note_fork, prepare_for_exit},
         main,
         project::Project,
-        runner::Run,
+        runner::{Run, wait_for_the_end},
         tree::{Tree, compile, models_xml, unpickle_instance},
         watchers::{Publisher, Recorder},
     };

@@ -1,5 +1,7 @@
 //! Turns a node's ports into the arguments of a Python function, and its handles' writes into entries.
 
+use std::sync::Arc;
+
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use pyo3::{IntoPyObjectExt, intern};
@@ -16,14 +18,14 @@ pub(crate) struct World {
     pub(crate) table: Py<PyTuple>,
     /// The user's world, as the arguments of a leaf that has no ports.
     pub(crate) arguments: Py<PyTuple>,
-    pub(crate) queues: std::sync::Arc<[EntryId]>,
+    pub(crate) queues: Arc<[EntryId]>,
 }
 
 impl World {
     pub(crate) fn new(
         table: &Bound<'_, PyTuple>,
         world: Option<Py<PyAny>>,
-        queues: std::sync::Arc<[EntryId]>,
+        queues: Arc<[EntryId]>,
     ) -> PyResult<Self> {
         let arguments = PyTuple::new(table.py(), [world])?.unbind();
         Ok(Self { table: table.clone().unbind(), arguments, queues })
@@ -52,6 +54,8 @@ pub(crate) struct Parameter {
     default: Option<usize>,
     parser: Option<usize>,
     handle: Option<usize>,
+    /// Its parser takes the value of a member as well as its name.
+    is_enum: bool,
     may_be_unset: bool,
 }
 
@@ -93,6 +97,7 @@ impl Parameter {
             _ => Direction::In,
         };
         let port = with_type!(self, T => PortInfo::new::<T>(self.name.clone(), direction));
+        let port = if self.default.is_some() { port.optional() } else { port };
         Some(self.default_text.iter().fold(port, |port, text| port.with_default(text.clone())))
     }
 
@@ -103,12 +108,12 @@ impl Parameter {
         index: usize,
         table: &Bound<'_, PyTuple>,
     ) -> Outcome<Option<Argument>> {
-        let link: Option<Option<Box<dyn Link>>> = with_type!(self, T => match self.role.as_str() {
+        let link: Option<Option<Arc<dyn Link>>> = with_type!(self, T => match self.role.as_str() {
             "call" => Some(None),
-            "output" => Output::<T>::bind(binder, index).map(|port| Some(Box::new(port) as _)),
-            "inout" => InOut::<T>::bind(binder, index).map(|port| Some(Box::new(port) as _)),
-            _ if self.default.is_some() => Option::<Input<T>>::bind(binder, index).map(|port| port.map(|port| Box::new(port) as _)),
-            _ => Input::<T>::bind(binder, index).map(|port| Some(Box::new(port) as _)),
+            "output" => Output::<T>::bind(binder, index).map(|port| Some(Arc::new(port) as _)),
+            "inout" => InOut::<T>::bind(binder, index).map(|port| Some(Arc::new(port) as _)),
+            _ if self.default.is_some() => Option::<Input<T>>::bind(binder, index).map(|port| port.map(|port| Arc::new(port) as _)),
+            _ => Input::<T>::bind(binder, index).map(|port| Some(Arc::new(port) as _)),
         });
         if let (Some(Some(link)), Some(parser)) = (&link, self.parser)
             && let Some(text) = link.literal_text()
@@ -170,9 +175,10 @@ impl<T: Data> Link for InOut<T> {
 }
 
 /// One parameter of one node.
+#[derive(Clone)]
 pub(crate) struct Argument {
     /// `None` if the XML leaves it to its default, and for the call.
-    link: Option<Box<dyn Link>>,
+    link: Option<Arc<dyn Link>>,
     /// For a port with no type, the number or the boolean that its literal spells.
     spelled: Option<Value>,
     is_call: bool,
@@ -268,6 +274,9 @@ impl Argument {
         let Some(value) = link.read(call, may_be_unset)? else { return Ok(None) };
         let converted = match self.parameter.parser.zip(value.as_text()) {
             Some((parser, text)) => world.get(py, parser)?.call1((text,)),
+            None if let Some(parser) = self.parameter.parser.filter(|_| self.parameter.is_enum) => {
+                world.get(py, parser)?.call1((to_python(py, &value)?,))
+            }
             None => to_python(py, self.spelled.as_ref().unwrap_or(&value)),
         };
         converted.map(Some).map_err(|error| fault(py, error))

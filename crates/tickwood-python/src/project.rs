@@ -13,6 +13,7 @@ use crate::errors::load_error;
 ///
 /// `files` are XML files or Groot2 projects, and `xml` is text. `tree` chooses among their trees, if not the main
 /// one. `models` are files with a `<TreeNodesModel>`. `btcpp_format` is the version of files that do not say, else 3.
+/// `wrap_round_robins` says whether a `RoundRobin` without `wrap_around` wraps, whatever the models say.
 #[pyclass(module = "tickwood", frozen)]
 pub(crate) struct Project {
     pub(crate) project: tickwood::Project,
@@ -22,13 +23,14 @@ pub(crate) struct Project {
 #[pymethods]
 impl Project {
     #[new]
-    #[pyo3(signature = (*files, xml=None, tree=None, models=Vec::new(), btcpp_format=None))]
+    #[pyo3(signature = (*files, xml=None, tree=None, models=Vec::new(), btcpp_format=None, wrap_round_robins=None))]
     fn new(
         files: Vec<PathBuf>,
         xml: Option<&str>,
         tree: Option<String>,
         models: Vec<PathBuf>,
         btcpp_format: Option<u8>,
+        wrap_round_robins: Option<bool>,
     ) -> PyResult<Self> {
         let mut project = tickwood::Project::new();
         match btcpp_format {
@@ -36,6 +38,7 @@ impl Project {
             Some(4) => _ = project.assume_format(Format::V4),
             Some(_) => return Err(pyo3::exceptions::PyValueError::new_err("`btcpp_format` is 3 or 4")),
         }
+        wrap_round_robins.into_iter().for_each(|wraps| _ = project.wrap_round_robins(wraps));
         let mut read = || {
             models.iter().try_for_each(|path| project.add_models(path).map(drop))?;
             xml.iter().try_for_each(|xml| project.add_xml("<xml>", xml).map(drop))?;

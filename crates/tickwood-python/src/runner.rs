@@ -1,12 +1,14 @@
 //! Lends an instance to the engine's runner. `_runner.py` does the waiting.
 
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use tickwood::runner::{Ending, Handle, Next, RunError, VirtualClock};
 use tickwood::{Runner, Snapshot};
+use tickwood_signals::Watch;
 
 use crate::errors::{snapshot_error, tick_error};
 use crate::instance::Instance;
@@ -18,6 +20,7 @@ use crate::values::{seconds, to_status};
 pub(crate) struct Run {
     instance: Py<Instance>,
     handle: Handle,
+    watch: Mutex<Option<Watch>>,
 }
 
 #[pymethods]
@@ -47,7 +50,28 @@ impl Run {
         let handle = runner.handle();
         state.holder = Holder::Runner(Box::new(runner));
         drop(state);
-        Ok(Self { instance, handle })
+        Ok(Self { instance, handle, watch: Mutex::default() })
+    }
+
+    /// Holds back the signals that would end the process. Another thread calls `on_signal` when one comes.
+    fn watch_signals(&self, on_signal: Py<PyAny>) {
+        let watch = Watch::begin(move || _ = Python::try_attach(|py| on_signal.call0(py)));
+        *self.watch.lock().unwrap_or_else(PoisonError::into_inner) = Some(watch);
+    }
+
+    /// If a signal has come, this finishes the recording, calls `tidy` and lets the signal end the process. The result
+    /// is true if that must wait for other runs.
+    fn end_watch(&self, tidy: &Bound<'_, PyAny>) -> bool {
+        let watch = self.watch.lock().unwrap_or_else(PoisonError::into_inner).take();
+        watch.is_some_and(|watch| {
+            watch.end(|| {
+                let watchers = self.instance.get().state.lock().ok().and_then(|state| state.watchers.clone());
+                let finished = watchers.map_or(Ok(()), |watchers| watchers.finish_recording());
+                if let Err(error) = finished.and(tidy.call0()) {
+                    error.display(tidy.py());
+                }
+            })
+        })
     }
 
     /// Gives how the run ended, if it has, and else how long to wait.
@@ -71,6 +95,7 @@ impl Run {
             Holder::Runner(runner) => {
                 let (counts, (engine, world)) = (runner.statistics(), runner.into_parts());
                 state.origin = (Instant::now(), engine.now());
+                state.is_on_real_time = false;
                 (Holder::Itself(engine, world), counts)
             }
             other => (other, Default::default()),
@@ -104,4 +129,10 @@ impl Run {
     fn __traverse__(&self, visit: pyo3::PyVisit<'_>) -> Result<(), pyo3::PyTraverseError> {
         visit.call(&self.instance)
     }
+}
+
+/// Blocks until a signal that is being held back ends the process.
+#[pyfunction]
+pub(crate) fn wait_for_the_end(py: Python<'_>) {
+    py.detach(tickwood_signals::wait_for_the_end);
 }

@@ -30,6 +30,8 @@ pub(crate) struct State {
     pub(crate) watchers: Option<Watchers>,
     /// One moment on the real clock, and in the tree's time.
     pub(crate) origin: (Instant, Duration),
+    /// Whether the last tick left its time to the real clock.
+    pub(crate) is_on_real_time: bool,
 }
 
 pub(crate) fn gone() -> PyErr {
@@ -57,7 +59,8 @@ impl State {
     }
 
     #[inline]
-    pub(crate) fn time(&self, now: Option<f64>) -> PyResult<Duration> {
+    pub(crate) fn time(&mut self, now: Option<f64>) -> PyResult<Duration> {
+        self.is_on_real_time = now.is_none();
         now.map_or_else(
             || Ok(self.origin.1.saturating_add(self.origin.0.elapsed())),
             |now| seconds("now", now),
@@ -85,6 +88,7 @@ impl Shared {
             origin: (Instant::now(), engine.now()),
             holder: Holder::Itself(engine, world),
             watchers: None,
+            is_on_real_time: false,
         };
         Self {
             state: Mutex::new(state),

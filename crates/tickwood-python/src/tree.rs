@@ -32,7 +32,9 @@ pub(crate) struct Definitions<'py> {
 impl Definitions<'_> {
     pub(crate) fn registry(&self) -> PyResult<Registry<World>> {
         let mut nodes = Registry::new();
-        nodes.storable::<PythonObject>("python");
+        nodes
+            .storable::<PythonObject>("python")
+            .recognise_members(|object: &PythonObject| object.member.clone());
         self.leaves.iter().try_for_each(|leaf| leaf.clone().register(&mut nodes, &self.table))?;
         self.constants.iter().for_each(|(name, value)| _ = nodes.constant(name, to_value(value)));
         self.transient.iter().for_each(|key| _ = nodes.transient(key));

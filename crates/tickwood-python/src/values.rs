@@ -7,18 +7,26 @@ use std::time::Duration;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyBool, PyFloat, PyInt, PyString};
+use pyo3::types::{PyBool, PyFloat, PyInt, PyString, PyType};
 use pyo3::{IntoPyObjectExt, intern};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use tickwood::outline::{EntryId, Outline};
-use tickwood::{Answer, Value};
+use tickwood::{Answer, Member, Value};
 
 use crate::interpreter::uninterrupted;
 
 /// Any Python object but a boolean, a number or text. An entry holds the object itself, and no copy.
-pub(crate) struct PythonObject(pub(crate) Py<PyAny>);
+pub(crate) struct PythonObject {
+    pub(crate) object: Py<PyAny>,
+    /// If it is an enum's, what scripts and `Switch` see of it.
+    pub(crate) member: Option<Member>,
+}
 
 impl PythonObject {
+    fn new(object: &Bound<'_, PyAny>) -> Self {
+        Self { object: object.clone().unbind(), member: member(object) }
+    }
+
     pub(crate) fn of(value: &Value) -> Option<&Self> {
         if let Value::Object(object) = value { object.downcast_ref() } else { None }
     }
@@ -26,8 +34,21 @@ impl PythonObject {
 
 impl Clone for PythonObject {
     fn clone(&self) -> Self {
-        Python::attach(|py| Self(self.0.clone_ref(py)))
+        Python::attach(|py| Self { object: self.object.clone_ref(py), member: self.member.clone() })
     }
+}
+
+fn member(object: &Bound<'_, PyAny>) -> Option<Member> {
+    static ENUM: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    let py = object.py();
+    object.get_type().is_subclass(ENUM.import(py, "enum", "Enum").ok()?).ok()?.then_some(())?;
+    // A combination of flags may have no name.
+    let name = object
+        .getattr(intern!(py, "_name_"))
+        .ok()?
+        .extract::<String>()
+        .unwrap_or_else(|_| object.to_string());
+    Some(Member::new(&name, scalar(&object.getattr(intern!(py, "_value_")).ok()?)))
 }
 
 fn storage<'py>(
@@ -40,14 +61,14 @@ fn storage<'py>(
 
 impl fmt::Debug for PythonObject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = uninterrupted(|py| storage(py, "show", &self.0)?.extract::<String>());
+        let shown = uninterrupted(|py| storage(py, "show", &self.object)?.extract::<String>());
         f.write_str(shown.as_deref().unwrap_or("<a Python object>"))
     }
 }
 
 impl Serialize for PythonObject {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let json = uninterrupted(|py| storage(py, "store", &self.0)?.extract::<String>());
+        let json = uninterrupted(|py| storage(py, "store", &self.object)?.extract::<String>());
         let json = json.map_err(serde::ser::Error::custom)?;
         serde_json::from_str::<serde_json::Value>(&json)
             .map_err(serde::ser::Error::custom)?
@@ -58,7 +79,7 @@ impl Serialize for PythonObject {
 impl<'de> Deserialize<'de> for PythonObject {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let json = serde_json::Value::deserialize(deserializer)?.to_string();
-        uninterrupted(|py| storage(py, "load", json).map(|object| Self(object.unbind())))
+        uninterrupted(|py| storage(py, "load", json).map(|object| Self::new(&object)))
             .map_err(serde::de::Error::custom)
     }
 }
@@ -85,7 +106,7 @@ fn scalar(object: &Bound<'_, PyAny>) -> Option<Value> {
 }
 
 pub(crate) fn to_value(object: &Bound<'_, PyAny>) -> Value {
-    scalar(object).unwrap_or_else(|| Value::new(PythonObject(object.clone().unbind())))
+    scalar(object).unwrap_or_else(|| Value::new(PythonObject::new(object)))
 }
 
 /// The entries that `Loop` nodes take their items from, sorted. A Python list is copied into those.
@@ -106,7 +127,11 @@ pub(crate) fn to_queue(object: &Bound<'_, PyAny>) -> PyResult<Value> {
         return Ok(text);
     }
     let item = |item: PyResult<Bound<'_, PyAny>>| {
-        scalar(&item?).ok_or_else(|| PyTypeError::new_err("a loop takes only booleans, numbers and text"))
+        let item = item?;
+        let named = || member(&item).map(Value::new);
+        scalar(&item)
+            .or_else(named)
+            .ok_or_else(|| PyTypeError::new_err("a loop takes only booleans, numbers, text and enums"))
     };
     let items = object.try_iter()?.map(item).collect::<PyResult<Vec<_>>>()?;
     Ok(if object.hasattr("popleft")? { Value::new(VecDeque::from(items)) } else { Value::new(items) })
@@ -118,7 +143,9 @@ pub(crate) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'
         Value::Int(int) => int.into_bound_py_any(py),
         Value::Real(real) => real.into_bound_py_any(py),
         Value::Text(text) => text.as_str().into_bound_py_any(py),
-        object if let Some(PythonObject(object)) = PythonObject::of(object) => Ok(object.bind(py).clone()),
+        object if let Some(PythonObject { object, .. }) = PythonObject::of(object) => {
+            Ok(object.bind(py).clone())
+        }
         list if let Some(items) = list.items() => {
             items.map(|item| to_python(py, &item)).collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)
         }

@@ -12,22 +12,51 @@ use tickwood::outline::{EntryRef, NodeRef, Outline};
 use tickwood::snapshot::format::Stored;
 use tickwood::{Answer, Instance, Observer, Snapshot, Status, TickError, Value};
 
+use crate::interpreter::generation;
 use crate::ports::World;
 use crate::values::PythonObject;
 
 type Pair = (Option<tickwood_monitor::Recorder>, Option<tickwood_monitor::Publisher>);
 
 /// No Python code runs while it is locked.
-#[derive(Clone, Default)]
-pub(crate) struct Watchers(Arc<Mutex<Pair>>);
+#[derive(Clone)]
+pub(crate) struct Watchers {
+    pair: Arc<Mutex<Pair>>,
+    /// The count of forks when it was made.
+    generation: usize,
+}
+
+/// A forked child has its parent's watchers but not their threads, so it must not wait for those, nor write their files.
+impl Drop for Watchers {
+    fn drop(&mut self) {
+        if self.is_inherited() {
+            std::mem::forget(self.pair.clone());
+        }
+    }
+}
 
 fn os_error(error: tickwood_monitor::Error) -> PyErr {
     PyOSError::new_err(error.to_string())
 }
 
 impl Watchers {
+    pub(crate) fn new() -> Self {
+        Self { pair: Arc::default(), generation: generation() }
+    }
+
+    pub(crate) fn is_inherited(&self) -> bool {
+        self.generation != generation()
+    }
+
     fn lock(&self) -> MutexGuard<'_, Pair> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        static NONE: Mutex<Pair> = Mutex::new((None, None));
+        let pair = if self.is_inherited() { &NONE } else { &*self.pair };
+        pair.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn finish_recording(&self) -> PyResult<()> {
+        let recorder = self.lock().0.take();
+        recorder.map_or(Ok(()), tickwood_monitor::Recorder::finish).map_err(os_error)
     }
 
     pub(crate) fn record(&self, path: &Path, engine: &Instance<World>) -> PyResult<Recorder> {
@@ -63,9 +92,10 @@ impl Watchers {
 
 /// A Python object as it reads now, since it may be changed in place before another thread gets to it.
 fn frozen(value: &Value, outline: &Outline) -> Value {
-    let described =
-        PythonObject::of(value).and_then(|_| outline.load(&Stored::Described(value.abridged(), None)).ok());
-    described.unwrap_or_else(|| value.clone())
+    let described = || outline.load(&Stored::Described(value.abridged(), None)).ok();
+    let frozen =
+        PythonObject::of(value).and_then(|object| object.member.clone().map(Value::new).or_else(described));
+    frozen.unwrap_or_else(|| value.clone())
 }
 
 macro_rules! forward {
@@ -115,8 +145,7 @@ impl Recorder {
 
     /// Writes the rest of the file. It raises `OSError` if some of that could not be written.
     fn close(&self, py: Python<'_>) -> PyResult<()> {
-        let recorder = py.detach(|| take(&self.watchers)?.lock().0.take());
-        py.detach(|| recorder.map_or(Ok(()), tickwood_monitor::Recorder::finish)).map_err(os_error)
+        py.detach(|| take(&self.watchers).map_or(Ok(()), |watchers| watchers.finish_recording()))
     }
 
     fn __enter__(slf: Bound<'_, Self>) -> Bound<'_, Self> {

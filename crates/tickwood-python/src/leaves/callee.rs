@@ -103,6 +103,8 @@ impl Callee {
 #[derive(Default)]
 pub(crate) struct Run {
     pub(super) has_begun: bool,
+    /// Whether `object` is the generator of an `after_crash`.
+    pub(super) is_after_crash: bool,
     /// `None` once a generator has ended.
     pub(super) object: Option<Py<PyAny>>,
     handles: Option<Py<PyTuple>>,

@@ -43,33 +43,42 @@ impl Generator {
     }
 
     /// Runs a halted one further. It is at rest once it has ended, and until then it may yield.
-    fn wind_down(
+    fn wind_down(&self, py: Python<'_>, world: &World, run: &mut Run, call: &mut Call<'_>) -> Outcome<bool> {
+        self.step(py, world, run, call, |generator| {
+            generator.call_method0(intern!(py, "__next__")).map(|_| generator)
+        })?;
+        Ok(run.object.is_none())
+    }
+
+    /// `step` gives what is left to run, or raises at the end.
+    fn step<'py>(
         &self,
-        py: Python<'_>,
+        py: Python<'py>,
         world: &World,
         run: &mut Run,
         call: &mut Call<'_>,
-        is_first: bool,
+        step: impl FnOnce(Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>>,
     ) -> Outcome<()> {
         let Some(generator) = run.object.take() else { return Ok(()) };
-        let is_alive = self.0.go_on(py, run, world, call, || {
-            let stepped = match is_first {
-                true => generator.call_method1(py, intern!(py, "throw"), (py.get_type::<PyGeneratorExit>(),)),
-                false => generator.call_method0(py, intern!(py, "__next__")),
-            };
-            match stepped {
-                Err(end)
-                    if end.is_instance_of::<PyGeneratorExit>(py)
-                        || end.is_instance_of::<PyStopIteration>(py) =>
-                {
-                    Ok(false)
-                }
-                stepped => stepped.map(|_| true),
-            }
+        let has_ended = |end: &PyErr| {
+            end.is_instance_of::<PyGeneratorExit>(py) || end.is_instance_of::<PyStopIteration>(py)
+        };
+        run.object = self.0.go_on(py, run, world, call, || match step(generator.into_bound(py)) {
+            Err(end) if has_ended(&end) => Ok(None),
+            stepped => stepped.map(|rest| Some(rest.unbind())),
         })?;
-        run.object = is_alive.then_some(generator);
         Ok(())
     }
+}
+
+/// Python would close a generator beneath `yield from` at once, and let its `finally` take no time.
+fn interrupt(generator: Bound<'_, PyAny>) -> PyResult<Bound<'_, PyAny>> {
+    let py = generator.py();
+    if generator.getattr_opt(intern!(py, "gi_yieldfrom"))?.is_some_and(|inner| !inner.is_none()) {
+        let chain = py.import("tickwood._halting")?.call_method1("HaltedChain", (generator,))?;
+        return chain.call_method0(intern!(py, "__next__")).map(|_| chain);
+    }
+    generator.call_method1(intern!(py, "throw"), (py.get_type::<PyGeneratorExit>(),)).map(|_| generator)
 }
 
 impl Action<World> for Generator {
@@ -89,13 +98,10 @@ impl Action<World> for Generator {
     }
 
     fn halt(&self, world: &mut World, run: &mut Run, call: &mut Call<'_>) -> Outcome<()> {
-        uninterrupted(|py| self.wind_down(py, world, run, call, true))
+        uninterrupted(|py| self.step(py, world, run, call, interrupt))
     }
 
     fn has_stopped(&self, world: &mut World, run: &mut Run, call: &mut Call<'_>) -> Outcome<bool> {
-        if run.object.is_some() {
-            uninterrupted(|py| self.wind_down(py, world, run, call, false))?;
-        }
-        Ok(run.object.is_none())
+        Ok(run.object.is_none() || uninterrupted(|py| self.wind_down(py, world, run, call))?)
     }
 }

@@ -1,10 +1,12 @@
 //! Leaves whose code is Python.
 
+mod after_crash;
 mod callee;
 mod function;
 mod generator;
 mod object;
 
+use after_crash::WithHook;
 use callee::Callee;
 pub(crate) use callee::Run;
 use function::Function;
@@ -30,13 +32,42 @@ pub(crate) struct LeafType {
     function: usize,
     takes_world: bool,
     parameters: Vec<Parameter>,
-    stop_within: f64,
+    stopping: Stopping,
+    after_crash: Option<Hook>,
     issues: bool,
+    polls: bool,
+}
+
+/// `_signature.Stopping`.
+#[derive(Clone, FromPyObject)]
+struct Stopping {
+    within: f64,
+    may_be_abandoned: bool,
+    uses: Vec<String>,
+}
+
+/// `_signature.Hook`.
+#[derive(Clone, FromPyObject)]
+struct Hook {
+    function: usize,
+    takes_world: bool,
+    /// Places among the action's parameters.
+    parameters: Vec<usize>,
+}
+
+impl Hook {
+    fn bind(&self, action: &Callee) -> Generator {
+        let arguments = self.parameters.iter().map(|&place| action.arguments[place].clone()).collect();
+        Generator(Callee { function: self.function, takes_world: self.takes_world, arguments })
+    }
 }
 
 impl LeafType {
     pub(crate) fn register(self, nodes: &mut Registry<World>, table: &Bound<'_, PyTuple>) -> PyResult<()> {
-        let stop_within = seconds("stop_within", self.stop_within)?;
+        let Stopping { within, may_be_abandoned, uses } = self.stopping.clone();
+        let within = seconds(if may_be_abandoned { "abandon_after" } else { "stop_within" }, within)?;
+        let (after_crash, polls) = (self.after_crash.clone(), self.polls);
+        let hook = move |callee: &Callee| after_crash.as_ref().map(|hook| hook.bind(callee));
         let (name, doc, style, issues) =
             (self.name.clone(), self.doc.clone(), self.style.clone(), self.issues);
         let (ports, table) =
@@ -48,20 +79,29 @@ impl LeafType {
             _ => (NodeKind::Action, Some(Answer::Success)),
         };
         let registered = match style.as_str() {
-            "generator" => {
-                nodes.dynamic_leaf(&name, kind, ports, move |binder| Ok(bind(binder)?.map(Generator)))
-            }
-            "class" | "async" => {
-                let polls = style == "class";
-                nodes.dynamic_leaf(&name, kind, ports, move |binder| {
-                    Ok(bind(binder)?.map(|callee| Object { callee, polls, issues }))
-                })
-            }
+            "generator" => nodes.dynamic_leaf(&name, kind, ports, move |binder| {
+                Ok(bind(binder)?.map(|callee| WithHook {
+                    hook: hook(&callee),
+                    action: Generator(callee),
+                    polls,
+                }))
+            }),
+            "async" => nodes.dynamic_leaf(&name, kind, ports, move |binder| {
+                Ok(bind(binder)?.map(|callee| WithHook {
+                    hook: hook(&callee),
+                    action: Object { callee, issues },
+                    polls,
+                }))
+            }),
+            "class" => nodes.dynamic_leaf(&name, kind, ports, move |binder| {
+                Ok(bind(binder)?.map(|callee| Object { callee, issues }))
+            }),
             _ => nodes.dynamic_leaf(&name, kind, ports, move |binder| {
                 Ok(bind(binder)?.map(|callee| Function { callee, if_none }))
             }),
         };
-        registered.doc(&doc).stop_within(stop_within);
+        let registered = registered.doc(&doc).uses(uses);
+        _ = if may_be_abandoned { registered.abandon_after(within) } else { registered.stop_within(within) };
         Ok(())
     }
 

@@ -13,7 +13,6 @@ use crate::values::to_answer;
 /// An instance of a `tickwood.Action`, made anew for each run.
 pub(super) struct Object {
     pub(super) callee: Callee,
-    pub(super) polls: bool,
     pub(super) issues: bool,
 }
 
@@ -84,9 +83,5 @@ impl Action<World> for Object {
 
     fn issues(&self) -> bool {
         self.issues
-    }
-
-    fn needs_polling(&self) -> bool {
-        self.polls
     }
 }
