@@ -1,15 +1,11 @@
 //! Trees that are not in the main table, beside BehaviorTree.CPP.
-//!
-//! Times are for each leaf call, since a tick of Tickwood's can make several passes, and the C++ driver's one.
 
 use std::path::Path;
-use std::process::Command;
-use std::time::Duration;
 
-use crate::btcpp::Process;
+use crate::files::{through_btcpp, through_tick};
 use crate::generated;
-use crate::timing::{Job, race, timed};
-use crate::workloads::{Calls, registry};
+use crate::timing::race;
+use crate::workloads::registry;
 
 /// Each of these stands ten times in a sequence.
 const KINDS: &[(&str, &str)] = &[
@@ -65,30 +61,12 @@ fn trees() -> Vec<(String, String)> {
     kinds.chain(large).chain(random).collect()
 }
 
-/// A job whose piece of work is a leaf call. `run` makes some ticks.
-fn per_call(mut run: impl FnMut(u64) -> (Duration, Calls) + 'static) -> Job {
-    Box::new(move |wanted| {
-        let (mut ticks, mut time, mut calls) = (1, Duration::ZERO, 0);
-        while calls < wanted {
-            let (more_time, more_calls) = run(ticks);
-            (ticks, time, calls) = (ticks * 2, time + more_time, calls + more_calls);
-        }
-        time.mul_f64(wanted as f64 / calls as f64)
-    })
-}
-
 pub(crate) fn print(driver: Option<&Path>, rows: &str) {
     println!("| ns a leaf call | Tickwood | BehaviorTree.CPP |\n| --- | ---: | ---: |");
     for (name, xml) in trees().into_iter().filter(|(name, _)| name.contains(rows)) {
         let file = generated::file(&xml);
-        let mut instance = registry().load(file.path()).expect("generated trees load").instance();
-        let mut jobs = vec![per_call(move |ticks| {
-            let mut calls = 0;
-            let mut tick = |_| _ = instance.tick(&mut calls, Duration::ZERO).expect("no leaf fails");
-            (timed(|| (0..ticks).for_each(&mut tick)).1, calls)
-        })];
-        let peer = driver.and_then(|driver| Process::start(Command::new(driver).arg(file.path())));
-        jobs.extend(peer.map(|mut process| per_call(move |ticks| process.tick(ticks))));
+        let mut jobs = vec![through_tick(&registry().load(file.path()).expect("generated trees load"))];
+        jobs.extend(through_btcpp(driver, file.path()));
         let times = race(&mut jobs, 15);
         let peer = times.get(1).map(|time| format!("{time:.0} ({:.0}x)", time / times[0]));
         println!("| {name} | {:.1} | {} |", times[0], peer.unwrap_or_default());

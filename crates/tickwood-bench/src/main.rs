@@ -5,6 +5,7 @@ mod breadth;
 mod btcpp;
 mod chart;
 mod costs;
+mod files;
 mod generated;
 mod leaves;
 mod scale;
@@ -15,11 +16,14 @@ mod workloads;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
-use workloads::WORKLOADS;
 
 /// Times Tickwood beside bonsai-bt, and beside a BehaviorTree.CPP that CMAKE_PREFIX_PATH leads to.
 #[derive(Parser)]
+#[command(args_conflicts_with_subcommands = true)]
 struct Arguments {
+    /// Time these trees in place of the table's. Their leaves are Ok, No, Busy, Step and Add
+    #[arg(conflicts_with_all = ["json", "chart"])]
+    files: Vec<PathBuf>,
     #[command(subcommand)]
     other: Option<Other>,
     /// Print one object a line
@@ -44,19 +48,17 @@ enum Other {
     },
     /// Each kind of leaf, and a custom node
     Leaves,
-    /// Only tick this workload, for ten million leaf calls, for a profiler
-    Profile {
-        #[arg(value_parser = WORKLOADS.map(|workload| workload.name))]
-        workload: String,
-    },
+    /// Only tick this tree, for a hundred million leaf calls, for a profiler
+    Profile { tree: PathBuf },
     /// Loads a tree in a process of its own, so that its memory can be measured
     #[command(hide = true)]
     Load { tree: PathBuf },
 }
 
-fn main() -> std::io::Result<()> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments = Arguments::parse();
     match arguments.other {
+        None if !arguments.files.is_empty() => files::print(btcpp::driver().as_deref(), &arguments.files)?,
         None => {
             let rows = table::measure(btcpp::driver().as_deref());
             if arguments.json {
@@ -64,19 +66,16 @@ fn main() -> std::io::Result<()> {
             } else {
                 table::print(&rows)
             }
-            return arguments.chart.map_or(Ok(()), |path| std::fs::write(path, chart::draw(&rows)));
+            if let Some(path) = arguments.chart {
+                std::fs::write(path, chart::draw(&rows))?;
+            }
         }
         Some(Other::Costs) => costs::print(),
         Some(Other::Scale) => scale::print(btcpp::driver().as_deref()),
         Some(Other::Breadth { rows }) => breadth::print(btcpp::driver().as_deref(), &rows),
         Some(Other::Leaves) => leaves::print(),
-        Some(Other::Profile { workload: name }) => {
-            for workload in WORKLOADS.iter().filter(|workload| workload.name == name) {
-                println!(
-                    "{:?}",
-                    workload.on_tickwood()(10_000_000 / workload.calls / workload.instances + 1)
-                );
-            }
+        Some(Other::Profile { tree }) => {
+            println!("{:?}", files::through_tick(&workloads::registry().load(tree)?)(100_000_000));
         }
         Some(Other::Load { tree }) => scale::load_and_wait(&tree),
     }
