@@ -321,3 +321,40 @@ def test_a_forked_child_leaves_its_parents_blocks(tmp_path):
     with host(code, tmp_path) as child:
         lines = child.stdout.readlines()
         assert (lines[0], len(lines), child.wait()) == ("7\n", 3, 0)
+
+
+def test_an_entry_that_cannot_be_stored_ends_the_run_with_one_clean_up(tmp_path):
+    own, log = tickwood.Registry(), []
+    own.action(park)
+
+    @own.action
+    def spray(log, seen: tickwood.Output[object]):
+        yield
+        seen.set(object())
+        yield from move(log, "spray")
+
+    runner = Runner(
+        own.parse('<Finally><Spray seen="{seen}"/><Park/></Finally>').instance(log), checkpoint=tmp_path / "a"
+    )
+    with pytest.raises(tickwood.SnapshotError, match="seen"):
+        runner.run()
+    assert log == ["spray go", "spray stop", "parked"]
+
+
+def test_one_ctrl_c_does_not_cut_the_clean_up_of_a_with_short():
+    own = tickwood.Registry()
+    own.action(drive)
+
+    @own.action
+    def fold(log):
+        try:
+            yield
+            log.append("folded")
+        finally:
+            signal.raise_signal(signal.SIGINT)
+
+    own.action(park)
+    tree = own.parse("<Parallel><Finally><Drive/><Fold/></Finally><Finally><Drive/><Park/></Finally></Parallel>")
+    with pytest.raises(KeyboardInterrupt), tree.instance([]) as instance:
+        instance.tick()
+    assert instance.world[-2:] == ["folded", "parked"]

@@ -19,6 +19,7 @@ SWITCH = (
 class Mode(enum.Enum):
     DOCK = 1
     MOW = 2
+    CUT = MOW
 
 
 class Level(enum.IntEnum):
@@ -93,9 +94,9 @@ def test_an_enum_port_gets_a_member(given):
     assert seen_by(nodes.parse('<Use mode="{mode}"/>'), mode=given)[0] is Mode.DOCK
 
 
-@pytest.mark.parametrize("given", [3, "dock", Word.DOCK])
+@pytest.mark.parametrize("given", [3, "dock", Word.DOCK, Level.DOCK])
 def test_an_enum_port_refuses_the_rest(given):
-    with pytest.raises(ValueError, match="expected one of DOCK, MOW"):
+    with pytest.raises((TypeError, ValueError), match=r"expected (one of DOCK, MOW|a `Mode`)"):
         seen_by(nodes.parse('<Use mode="{mode}"/>'), mode=given)
 
 
@@ -108,6 +109,17 @@ def test_a_switch_refuses_what_it_cannot_compare():
         nodes.parse(SWITCH.format("a")).instance(mode=[1]).tick()
 
 
+def test_a_switch_knows_aliases_and_slips_and_tells_enums_apart():
+    assert tickwood.Registry().parse(SWITCH.format("CUT")).instance(mode=Mode.CUT).tick() is SUCCESS
+    assert nodes.parse(SWITCH.format("MOW")).instance(mode=enum.IntEnum("Gear", "LOW HIGH").HIGH).tick() is FAILURE
+    with pytest.raises(tickwood.LoadError, match="did you mean `MOW`"):
+        nodes.parse(SWITCH.format("MWO").replace('"x"', '"DOCK"'))
+
+
+def test_the_builder_gives_a_text_port_the_value_of_a_text_enum():
+    assert seen_by(nodes.build(node(plain, number=1, text=Word.MOW))) == (1, "mow")
+
+
 def test_an_empty_port_takes_its_default():
     assert seen_by(nodes.parse('<Use mode="" out="" anything=""/>')) == (Mode.MOW, Path("data"), None)
 
@@ -117,7 +129,9 @@ def test_the_builder_passes_a_list_whole(items):
     assert seen_by(nodes.build(node(listed, items=items))) == items
 
 
-@pytest.mark.parametrize("value", [object(), {"a": 1}, ["a;b", "c"], [[1], [2]], ["a", "b"], Mode.MOW, Path("a")])
+@pytest.mark.parametrize(
+    "value", [object(), {"a": 1}, ["a;b", "c"], [[1], [2]], ["a", "b"], Mode.MOW, Path("a"), "007", []]
+)
 def test_the_builder_refuses_what_would_arrive_changed(value):
     with pytest.raises((TypeError, ValueError), match="`anything`"):
         nodes.build(node(use, anything=value))

@@ -58,45 +58,58 @@ def has_tasks(instance: Instance) -> bool:
     return instance.tree._uses({leaf.name for leaf in instance.tree._definitions.leaves if leaf.has_task})
 
 
-def _coming_to_rest(instance: Instance, can_wait: bool) -> Iterator[None]:
-    """Halts the instance, and yields whenever it is time to wait. The first error is raised once all is at rest."""
-    errors: list[BaseException] = []
+class _ShutDown:
+    """Halts an instance and polls it. Errors and a first Ctrl-C are held back until all is at rest."""
 
-    def attempt(step: Callable[[], object]) -> object:
+    def __init__(self, instance: Instance, was_interrupted: bool = False) -> None:
+        self.instance, self.was_interrupted = instance, was_interrupted
+        self.held: BaseException | None = None
+        self.attempt(instance.halt)
+        self.offset = instance.now - time.monotonic()
+
+    def attempt(self, step: Callable[[], object]) -> object:
         try:
             return step()
         except BusyError:
             raise
-        except BaseException as error:
-            # A second Ctrl-C does not wait.
-            if errors and not isinstance(error, Exception):
+        except Exception as error:  # noqa: BLE001
+            self.held = self.held or error
+        except BaseException as interruption:
+            if self.was_interrupted:
                 raise
-            errors.append(error)
-            return None
+            self.hold(interruption)
+        return None
 
-    attempt(instance.halt)
-    offset = instance.now - time.monotonic()
-    while not attempt(lambda: instance.poll_stopping(offset + time.monotonic())) and can_wait:
-        yield
-    if errors:
-        raise errors[0]
-    if instance._is_cleaning_up():
-        raise RuntimeError("a plain `with` holds up the event loop, and cannot wait for a clean-up; use `async with`")
+    def hold(self, interruption: BaseException) -> None:
+        interruption.__cause__, self.held, self.was_interrupted = self.held, interruption, True
+
+    def is_at_rest(self) -> bool:
+        return bool(self.attempt(lambda: self.instance.poll_stopping(self.offset + time.monotonic())))
+
+    def finish(self) -> None:
+        if self.held:
+            raise self.held
+        if self.instance._is_cleaning_up():
+            raise RuntimeError(
+                "a plain `with` holds up the event loop, and cannot wait for a clean-up; use `async with`"
+            )
 
 
-def shut_down(instance: Instance) -> None:
+def shut_down(instance: Instance, exception: tuple[object, ...]) -> None:
     """Halts an instance, and waits. It cannot wait for tasks while it holds their event loop up."""
-    for _ in _coming_to_rest(instance, can_wait=not (running_loop() and has_tasks(instance))):
-        time.sleep(_POLL_PERIOD)
+    ending = _ShutDown(instance, was_interrupted=KeyboardInterrupt in exception)
+    can_wait = not (running_loop() and has_tasks(instance))
+    while not ending.is_at_rest() and can_wait:
+        ending.attempt(lambda: time.sleep(_POLL_PERIOD))
+    ending.finish()
 
 
 async def shut_down_async(instance: Instance) -> None:
     """The same in an event loop. If it is cancelled, that is raised once all is at rest."""
-    cancelled = None
-    for _ in _coming_to_rest(instance, can_wait=True):
+    ending = _ShutDown(instance)
+    while not ending.is_at_rest():
         try:
             await asyncio.sleep(_POLL_PERIOD)
-        except asyncio.CancelledError as error:
-            cancelled = error
-    if cancelled:
-        raise cancelled
+        except asyncio.CancelledError as cancelled:
+            ending.hold(cancelled)
+    ending.finish()

@@ -7,7 +7,7 @@ from collections import abc, deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from enum import Enum
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import PurePath
 from types import NoneType, UnionType
 from typing import Annotated, Any, ForwardRef, Literal, Union, get_args, get_origin
@@ -107,12 +107,20 @@ def _parse_member(enum: type[Enum], given: object) -> object:
     """A member goes by its name or by its value."""
     if given is None or isinstance(given, enum):
         return given
+    if isinstance(given, Enum):
+        raise TypeError(f"expected a `{enum.__name__}`, not {given!r}")
     by_value = {str(member.value): member for member in enum.__members__.values()}
     if isinstance(given, str) and (member := {**by_value, **enum.__members__}.get(given.strip())) is not None:
         return member
     with suppress(ValueError, TypeError):
         return enum(given)
     raise ValueError(f"expected one of {', '.join(enum.__members__)}, not {given!r}")
+
+
+@lru_cache(maxsize=4096)
+def aliases(enum: type[Enum], name: str) -> list[str]:
+    """The other names of the member with this one."""
+    return [alias for alias, member in enum.__members__.items() if member.name == name != alias]
 
 
 def _parse_path(make: type[PurePath], text: str) -> PurePath:

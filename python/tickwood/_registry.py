@@ -16,7 +16,7 @@ from ._hints import Parser
 from ._leaves import Action
 from ._signature import Hook, Leaf, Signature, Stopping, Table
 from ._tasks import Task
-from .build import Node, type_name
+from .build import Node, _why_changed, type_name
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -181,17 +181,17 @@ class Registry:
 
     def build(self, root: Node, /, **subtrees: Node) -> Tree:
         """Compiles a tree made with `tickwood.build`, and the trees that it calls."""
-        for tree in (root, *subtrees.values()):
-            self._check_ports_get_their_values(tree)
-        return self.parse(root.to_xml(**subtrees))
-
-    def _check_ports_get_their_values(self, node: Node) -> None:
-        if node._needs_parser and (entry := self._leaves.get(node.type)):
-            for port in entry.describe(node.type, Table(), self._parsers).parameters:
-                if port.name in node._needs_parser and port.kind == "any" and port.parser is None:
-                    raise TypeError(f"`{node.type}` would get `{port.name}` as text; give that parameter a type hint")
-        for child in node.children:
-            self._check_ports_get_their_values(child)
+        definitions = self._definitions()
+        leaves, waiting = {leaf.name: leaf for leaf in definitions.leaves}, [root, *subtrees.values()]
+        while waiting:
+            node = waiting.pop()
+            waiting.extend(node.children)
+            for port in leaves[node.type].parameters if node.type in leaves else ():
+                default = inspect.Parameter.empty if port.default is None else definitions.table[port.default]
+                is_untyped = port.kind == "any" and port.parser is None
+                if changed := _why_changed(node._values.get(port.name), is_untyped, default):
+                    raise TypeError(f"for `{port.name}`, `{node.type}` would get {changed}")
+        return _core.compile(definitions, Project(xml=root.to_xml(**subtrees)))
 
     def compile(self, project: Project) -> Tree:
         """Compiles a project's tree."""

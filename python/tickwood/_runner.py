@@ -18,7 +18,7 @@ from weakref import WeakSet
 from ._core import Instance, Run, note_fork, prepare_for_exit, wait_for_the_end
 from ._halting import has_tasks
 from ._status import Status
-from ._tasks import SpareLoop, running_loop, wake_runner
+from ._tasks import SpareLoop, holding_ctrl_c, running_loop, wake_runner
 
 # The exit of the process does not wait for a leaf that has blocked for this many seconds.
 _STUCK_AFTER = 5
@@ -96,12 +96,16 @@ class Runner:
                     self._due = time.monotonic()
 
         try:
-            with self._running(partial(wakes.put, None)) as run:
+            with self._running(partial(wakes.put, None)) as run, holding_ctrl_c(self.stop) as interrupts:
                 try:
                     return until_end(run)
-                except BaseException:
-                    run.stop()
-                    until_end(run)
+                except BaseException as interruption:
+                    if not run.has_ended() and not interrupts:
+                        run.stop()
+                        try:
+                            until_end(run)
+                        except Exception as error:
+                            raise interruption from error
                     raise
         finally:
             if self._is_process_ending:
@@ -143,9 +147,17 @@ class Runner:
                 run.stop()
                 run.advance()
                 raise
-            except BaseException:
-                run.stop()
-                await until_end(run)
+            except BaseException as interruption:
+                if not run.has_ended():
+                    run.stop()
+                    try:
+                        await until_end(run)
+                    except Exception as error:
+                        # Whoever cancels a task does not look at the cause of that.
+                        loop.call_exception_handler(
+                            {"message": "a cancelled run ended in an error", "exception": error}
+                        )
+                        raise interruption from error
                 raise
             finally:
                 with suppress(ValueError):

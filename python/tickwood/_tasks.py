@@ -6,8 +6,8 @@ import signal
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -25,6 +25,28 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
         return asyncio.get_running_loop()
     except RuntimeError:
         return None
+
+
+@contextmanager
+def holding_ctrl_c(stop: Callable[[], object]) -> Iterator[list[KeyboardInterrupt]]:
+    """A first Ctrl-C calls `stop` and is raised after the block, so that it cuts no leaf short. A second is not held."""
+    interrupts: list[KeyboardInterrupt] = []
+
+    def hold(*_: object) -> None:
+        interrupts.append(KeyboardInterrupt())
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        stop()
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, hold)
+    try:
+        yield interrupts
+    finally:
+        if is_main and signal.getsignal(signal.SIGINT) is hold:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        if interrupts:
+            raise interrupts[0]
 
 
 class SpareLoop:
@@ -52,29 +74,16 @@ class SpareLoop:
 
     def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
         """Like `asyncio.run`, a first Ctrl-C cancels it and is raised afterwards. The loop stays open."""
-        task, interrupts = self.loop.create_task(coroutine), []
-
-        def cancel(*_: object) -> None:
-            interrupts.append(KeyboardInterrupt())
-            signal.signal(signal.SIGINT, signal.default_int_handler)
-            self.loop.call_soon_threadsafe(task.cancel)
-
-        is_main = threading.current_thread() is threading.main_thread()
-        if is_main and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            signal.signal(signal.SIGINT, cancel)
-        try:
-            return self.loop.run_until_complete(task)
-        except BaseException:
-            # `sys.exit` in a task, or a signal handler's exception, leaves the loop at once.
-            if not task.done() and not interrupts:
-                task.cancel()
-                self.loop.run_until_complete(asyncio.wait([task]))
-            raise
-        finally:
-            if is_main and signal.getsignal(signal.SIGINT) is cancel:
-                signal.signal(signal.SIGINT, signal.default_int_handler)
-            if interrupts:
-                raise interrupts[0] from None
+        task = self.loop.create_task(coroutine)
+        with holding_ctrl_c(lambda: self.loop.call_soon_threadsafe(task.cancel)) as interrupts:
+            try:
+                return self.loop.run_until_complete(task)
+            except BaseException:
+                # `sys.exit` in a task, or a signal handler's exception, leaves the loop at once.
+                if not task.done() and not interrupts:
+                    task.cancel()
+                    self.loop.run_until_complete(asyncio.wait([task]))
+                raise
 
     def turn(self) -> None:
         # A result takes a few rounds to pass through `wait_for` or `gather`.

@@ -12,8 +12,11 @@ Fallback
 child is a node, or a decorated leaf. Keywords are ports and other attributes, such as `name` and `_skipIf`.
 """
 
+import inspect
+import math
 from collections import deque
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import partial
@@ -50,8 +53,8 @@ class Node:
     type: str
     attributes: Mapping[str, str]
     children: tuple["Node", ...]
-    # The attributes that only a port with a type turns back into the value that was given.
-    _needs_parser: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    # The attributes as they were given, so that a registry can tell whether their ports get them whole.
+    _values: Mapping[str, object] = field(default_factory=dict, repr=False, compare=False)
 
     def to_xml(self, /, **subtrees: "Node") -> str:
         """A file for BehaviorTree.CPP 4 and Groot2, with this as the tree `Main`."""
@@ -77,7 +80,6 @@ class Node:
 
 Child = Node | Callable[..., object]
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
-_TYPED = (*_COLLECTIONS, Enum, PurePath)
 
 
 def type_name(leaf: Callable[..., object]) -> str:
@@ -98,7 +100,9 @@ def _text(key: str, value: object) -> str:
         # A last `;` ends the list, so an empty last item needs one more. It also keeps `{a}` from naming an entry.
         return ";".join(items) + (";" if items and (not items[-1].strip() or items[-1].rstrip().endswith("}")) else "")
     if isinstance(value, Enum) and value.name in type(value).__members__:
-        return value.name
+        # A `str` port must get the value, and an enum port or a `Switch` takes either.
+        is_text = isinstance(value, str) and value.value not in type(value).__members__
+        return str(value.value) if is_text else value.name
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, str | Real | PurePath) and not isinstance(value, Enum):
@@ -106,13 +110,25 @@ def _text(key: str, value: object) -> str:
     raise TypeError(f"`{key}` cannot be a `{type(value).__name__}`; {advice}")
 
 
+def _why_changed(value: object, is_untyped: bool, default: object) -> str | None:
+    """What would become of a value at its port, unless it arrives as it is."""
+    if isinstance(value, _COLLECTIONS) and not value and default not in (inspect.Parameter.empty, [], (), set()):
+        return "its default, as an empty value is an absent one; put the empty list in an entry"
+    if is_untyped and isinstance(value, (*_COLLECTIONS, Enum, PurePath)):
+        return "text; give that parameter a type hint"
+    if is_untyped and isinstance(value, str):
+        with suppress(ValueError):
+            if math.isfinite(number := float(value)) and value not in (str(number), str(int(number))):
+                return "a number; give that parameter the hint `str`"
+    return None
+
+
 def node(kind: str | Callable[..., object], /, *children: Child, **attributes: object) -> Node:
     """A node of any type, by its XML tag or its decorated leaf. A last `_` is left out of a keyword, as in `if_`."""
     name = kind if isinstance(kind, str) else getattr(kind, "__dict__", {}).get("_tickwood_name") or type_name(kind)
-    texts = {key.removesuffix("_"): _text(key, value) for key, value in attributes.items() if value is not None}
-    typed = (key.removesuffix("_") for key, value in attributes.items() if isinstance(value, _TYPED))
+    values = {key.removesuffix("_"): value for key, value in attributes.items() if value is not None}
     nodes = tuple(child if isinstance(child, Node) else node(child) for child in children)
-    return Node(name, texts, nodes, frozenset(typed))
+    return Node(name, {key: _text(key, value) for key, value in values.items()}, nodes, values)
 
 
 def sequence(*children: Child, **attributes: object) -> Node:

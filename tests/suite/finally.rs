@@ -86,6 +86,15 @@ fn what_displaces_a_clean_up_waits_for_it_unless_their_resources_differ() {
 }
 
 #[test]
+fn an_inner_clean_up_comes_before_the_outer_one_and_leaves_it_its_time() {
+    let inner = r#"<Finally halt_timeout_msec="9000"> <Work/> <Park ticks="600"/> </Finally>"#;
+    let ran =
+        run(&format!(r#"<Timeout msec="30"> <Finally> {inner} <Lock ticks="2"/> </Finally> </Timeout>"#));
+    let log = "Work go, Work stop, Park go, Park done, Lock go, Lock done";
+    assert_eq!(ran, (Ok(Ending::Finished(Answer::Failure)), log.into()));
+}
+
+#[test]
 fn a_clean_up_runs_to_its_end_after_an_error() {
     let (ending, log) =
         run(r#"<Finally> <Explode/> <Sequence> <Park ticks="2"/> <Lock ticks="1"/> </Sequence> </Finally>"#);

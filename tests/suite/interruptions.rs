@@ -49,7 +49,7 @@ fn play(mut runner: Runner<World>, root: &Node, events: &[Event], checkpoint: Op
             Event::Crash if checkpoint.is_some() => {
                 let (_, mut world) = runner.into_parts();
                 world.orphans.append(&mut world.active);
-                world.stopping.clear();
+                world.orphans.extend(std::mem::take(&mut world.stopping).into_keys());
                 runner = new_runner(root, world, checkpoint);
             }
             Event::Nothing | Event::Crash => {}

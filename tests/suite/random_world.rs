@@ -24,7 +24,7 @@ pub(crate) struct World {
     pub(crate) stops_slowly: bool,
     /// Whether a run has gone on from a checkpoint after an error, so that the tick with the error ran twice.
     pub(crate) has_repeated_a_tick: bool,
-    /// The actions that were active when the process last crashed, and have been neither started nor halted since.
+    /// The actions that were active or stopping when the process last crashed, and have been neither started nor halted since.
     pub(crate) orphans: BTreeSet<usize>,
 }
 

@@ -131,6 +131,17 @@ fn an_empty_port_of_any_value_takes_its_default() {
     assert_eq!(tick(&mut tree.instance()), Ok(Answer::Success));
 }
 
+#[test]
+fn an_empty_value_of_a_subtree_call_takes_the_default_too() {
+    let mut instance = start(
+        r#"<root BTCPP_format="4" main_tree_to_execute="M">
+            <BehaviorTree ID="M"><SubTree ID="S" skips=""/></BehaviorTree>
+            <BehaviorTree ID="S"><RunOnce then_skip="{skips}"><AlwaysSuccess/></RunOnce></BehaviorTree>
+        </root>"#,
+    );
+    assert_eq!([tick(&mut instance), tick(&mut instance)], [Ok(Answer::Success), Ok(Answer::Skipped)]);
+}
+
 /// Its `Switch` had a list, its whole entry became 3.5, and its `007` was joined as 7.
 #[test]
 fn a_recording_of_release_0_1_0_keeps_its_looser_values() {

@@ -156,7 +156,7 @@ impl Run {
         while !simulation.is_over() {
             let must_stop = || !is_stopped && (has_error || has_signal());
             if self.realtime && !must_stop() {
-                printer.out.flush()?;
+                unless_signalled(printer.out.flush())?;
                 sleep_until(due);
             }
             let number = simulation.instance().ticks() + 1;
@@ -168,7 +168,7 @@ impl Run {
                 simulation.tick_observed(&mut (), observer).map(Some)
             };
             match ticked {
-                Ok(Some(tick)) => printer.print(&tick)?,
+                Ok(Some(tick)) => unless_signalled(printer.print(&tick))?,
                 Ok(None) => {}
                 Err(error) => {
                     printer.print_error(number, &error.to_string())?;
@@ -188,6 +188,11 @@ impl Run {
         }
         Ok(has_error)
     }
+}
+
+/// The signal may have ended the reader of a pipe too, and the recording must still get its clean-ups.
+fn unless_signalled(printed: std::io::Result<()>) -> std::io::Result<()> {
+    if has_signal() { Ok(()) } else { printed }
 }
 
 /// A run goes on with the meaning that it began with, which is the one that makes its snapshot fit the tree.

@@ -237,9 +237,9 @@ impl Instance {
     }
 
     /// Halts the tree, and waits until its actions and clean-ups have come to rest.
-    #[pyo3(signature = (*_exception))]
-    fn __exit__(slf: &Bound<'_, Self>, _exception: &Bound<'_, PyAny>) -> PyResult<()> {
-        slf.py().import("tickwood._halting")?.call_method1("shut_down", (slf,)).map(drop)
+    #[pyo3(signature = (*exception))]
+    fn __exit__(slf: &Bound<'_, Self>, exception: &Bound<'_, PyAny>) -> PyResult<()> {
+        slf.py().import("tickwood._halting")?.call_method1("shut_down", (slf, exception)).map(drop)
     }
 
     fn __aenter__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {

@@ -1,6 +1,7 @@
 //! Lends an instance to the engine's runner. `_runner.py` does the waiting.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
@@ -21,6 +22,7 @@ pub(crate) struct Run {
     instance: Py<Instance>,
     handle: Handle,
     watch: Mutex<Option<Watch>>,
+    has_ended: AtomicBool,
 }
 
 #[pymethods]
@@ -37,7 +39,9 @@ impl Run {
         state.parts()?;
         // The runner would take the instance with it if it refused the file.
         if let Some(path) = checkpoint.as_ref().filter(|path| !matches!(path.try_exists(), Ok(false))) {
-            instance.get().tree.get().restored(&Snapshot::open(path).map_err(snapshot_error)?)?;
+            let snapshot = Snapshot::open(path).map_err(snapshot_error)?;
+            let restored = instance.get().tree.get().tree.restore(&snapshot, snapshot.time());
+            restored.map_err(|error| snapshot_error(format!("{}: {error}", path.display())))?;
         }
         let Holder::Itself(engine, world) = std::mem::replace(&mut state.holder, Holder::Nothing) else {
             unreachable!("`parts` has checked that")
@@ -50,7 +54,7 @@ impl Run {
         let handle = runner.handle();
         state.holder = Holder::Runner(Box::new(runner));
         drop(state);
-        Ok(Self { instance, handle, watch: Mutex::default() })
+        Ok(Self { instance, handle, watch: Mutex::default(), has_ended: AtomicBool::new(false) })
     }
 
     /// Holds back the signals that would end the process. Another thread calls `on_signal` when one comes.
@@ -79,7 +83,9 @@ impl Run {
         let Holder::Runner(runner) = &mut self.instance.get().state.lock_to_tick()?.holder else {
             return Err(PyValueError::new_err("the run is over"));
         };
-        match runner.advance() {
+        let next = runner.advance();
+        self.has_ended.store(matches!(next, Next::End(_)), Ordering::Relaxed);
+        match next {
             Next::Wait(wait) => Ok((None, wait.map(|wait| wait.as_secs_f64()))),
             Next::End(Ok(Ending::Finished(answer))) => Ok((Some(to_status(py, Some(answer))?), None)),
             Next::End(Ok(Ending::Stopped)) => Ok((Some(to_status(py, None)?), None)),
@@ -108,6 +114,11 @@ impl Run {
             counts.longest_tick.as_secs_f64(),
             counts.longest_delay.as_secs_f64(),
         ))
+    }
+
+    /// After that, `advance` would begin another run.
+    fn has_ended(&self) -> bool {
+        self.has_ended.load(Ordering::Relaxed)
     }
 
     fn stop(&self) {

@@ -48,7 +48,12 @@ fn member(object: &Bound<'_, PyAny>) -> Option<Member> {
         .ok()?
         .extract::<String>()
         .unwrap_or_else(|_| object.to_string());
-    Some(Member::new(&name, scalar(&object.getattr(intern!(py, "_value_")).ok()?)))
+    let aliases = py
+        .import(intern!(py, "tickwood._hints"))
+        .ok()?
+        .call_method1(intern!(py, "aliases"), (object.get_type(), &name));
+    let value = scalar(&object.getattr(intern!(py, "_value_")).ok()?);
+    Some(Member::new(&name, value).with_aliases(aliases.ok()?.extract().ok()?))
 }
 
 fn storage<'py>(

@@ -64,7 +64,7 @@ struct Doubt<'p> {
 
 pub(crate) struct Linker<'p> {
     pub(crate) vocabulary: &'p Vocabulary,
-    pub(super) edition: Edition,
+    pub(crate) edition: Edition,
     pub(crate) problems: Problems,
     pub(crate) entries: Vec<EntryInfo>,
     /// Each watched entry, with the private entry of its watcher.

@@ -23,7 +23,16 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         let msec = limit.get(&call).map_err(|fault| call.stop(fault)).unwrap_or(0);
         let may_be_cut_short = msec > SHORTEST_LIMIT_MSEC;
         let limit = if may_be_cut_short { Duration::from_millis(msec) } else { DEFAULT_LIMIT };
-        let deadline = call.now().saturating_add(limit);
+        // Its actions wait for the clean-ups inside the first child, which must not use up the default limit.
+        let inner = self
+            .context
+            .call
+            .state
+            .clean_ups()
+            .iter()
+            .filter(|inner| self.is_beneath(inner.owner, op.shape.id));
+        let inner_end = inner.map(|inner| inner.deadline).max().filter(|_| !may_be_cut_short);
+        let deadline = inner_end.unwrap_or_default().max(self.context.call.now()).saturating_add(limit);
         self.state().activity().clean_ups.push(CleanUp {
             owner: op.shape.id,
             root,
@@ -83,6 +92,14 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     pub(super) fn is_outliving(&self, node: NodeId) -> bool {
         let clean_ups = self.context.call.state.clean_ups();
         clean_ups.iter().any(|clean_up| self.is_beneath(node, clean_up.root))
+    }
+
+    /// Whether `action` is in the clean-up of a `Finally` whose first child holds the clean-up `inner`.
+    pub(super) fn comes_after(&self, action: NodeId, inner: NodeId) -> bool {
+        self.node(inner).ancestors().any(|owner| {
+            let outer = self.ops[owner.id().index()].shape.clean_up();
+            outer.is_some_and(|outer| self.is_beneath(action, outer) && !self.is_beneath(inner, outer))
+        })
     }
 
     /// Whether `node` is `root` or lies beneath it.

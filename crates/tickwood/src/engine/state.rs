@@ -72,6 +72,8 @@ pub(crate) struct Stopping {
     pub(crate) timer: u64,
     /// `None` while it waits to send its commands, as the catch of a halted `TryCatch` does before its halt.
     pub(crate) deadline: Option<Duration>,
+    /// Whether it was stopping in a process that crashed, and has yet to be halted in this one.
+    pub(crate) is_orphan: bool,
 }
 
 /// A clean-up that is still RUNNING, although its parent was halted.

@@ -47,12 +47,12 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         stopping.iter().map(Obstacle::of).chain(clean_ups.map(|clean_up| Obstacle::CleanUp(clean_up.root)))
     }
 
-    /// A clean-up's action waits for no clean-up, nor for a catch that may be waiting for one. So no two things
-    /// ever wait for each other.
+    /// Of other clean-ups, a clean-up's action waits only for those inside the first child of its own `Finally`, and
+    /// it waits for no catch that may be waiting for it. So no two things ever wait for each other.
     fn holds_back(&self, obstacle: Obstacle, action: NodeId, is_cleaning_up: bool) -> bool {
         let action = self.node(action);
         match obstacle {
-            Obstacle::CleanUp(_) if is_cleaning_up => false,
+            Obstacle::CleanUp(root) if is_cleaning_up && !self.comes_after(action.id(), root) => false,
             Obstacle::Catch(other) if is_cleaning_up && !self.is_in_clean_up(other) => false,
             Obstacle::Stopping(other) | Obstacle::Catch(other) => share_a_resource(action, self.node(other)),
             Obstacle::CleanUp(_) if action.node_type().resources.is_empty() => true,
@@ -124,6 +124,10 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     }
 
     fn wind_down(&mut self, leaf: &dyn Leaf<C>, stopping: &mut Stopping) -> Outcome<bool> {
+        if core::mem::take(&mut stopping.is_orphan) {
+            stopping.deadline = Some(self.context.call.stop_deadline());
+            stopping.run = leaf.halt_orphan(&mut self.context)?;
+        }
         if stopping.deadline.is_some() {
             return leaf.has_stopped(&mut self.context, &mut *stopping.run);
         }

@@ -254,9 +254,21 @@ impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
         if !has_issued || !self.action.has_stopped(world, &mut run, call)? {
             let timer = if A::TIMED { call.state.words[call.shape.memory as usize] } else { 0 };
             let (node, deadline) = (call.shape.id, has_issued.then(|| call.stop_deadline()));
-            call.state.activity().stopping.push(Stopping { node, run: Box::new(run), timer, deadline });
+            call.state.activity().stopping.push(Stopping {
+                node,
+                run: Box::new(run),
+                timer,
+                deadline,
+                is_orphan: false,
+            });
         }
         Ok(())
+    }
+
+    fn halt_orphan(&self, Context { world, call, .. }: &mut Context<'_, C>) -> Outcome<Box<dyn Any + Send>> {
+        let mut run = A::Run::default();
+        self.action.halt_after_crash(world, &mut run, call)?;
+        Ok(Box::new(run))
     }
 
     fn issue_and_halt(

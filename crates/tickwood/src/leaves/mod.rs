@@ -26,6 +26,7 @@ pub use thread::blocking;
 
 use crate::Outcome;
 use crate::engine::{Context, Ticked};
+use crate::prelude::*;
 
 /// How an action comes to be halted.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,6 +58,11 @@ pub(crate) trait Leaf<C>: Send + Sync {
 
     fn has_stopped(&self, _: &mut Context<'_, C>, _run: &mut dyn Any) -> Outcome<bool> {
         Ok(true)
+    }
+
+    /// Halts a run that was stopping in a process that crashed, and gives its new state.
+    fn halt_orphan(&self, _: &mut Context<'_, C>) -> Outcome<Box<dyn Any + Send>> {
+        Ok(Box::new(()))
     }
 
     /// For a run that was halted [before it issued](Halt::AfterIssuing). Says whether it has stopped.

@@ -6,13 +6,67 @@ use crate::control::{Control, Node, Step};
 use crate::ports::{Binder, Port, PortList};
 use crate::prelude::*;
 use crate::script::equal_numbers;
-use crate::suggest::quote;
+use crate::suggest::{nearest, quote};
+use crate::value::Vocabulary;
 use crate::{Answer, Call, Input, Member, Outcome, Ports, Value};
 
 pub(super) struct Switch<const CASES: usize> {
     variable: Input<Value>,
-    /// Each with the number that it spells or names, if it is a literal.
-    cases: Vec<(Input<Value>, Option<Value>)>,
+    cases: Vec<Case>,
+}
+
+enum Case {
+    /// What a literal can match is worked out at load.
+    Literal(Compared),
+    Entry(Input<Value>),
+}
+
+/// The variable or a case, in each form that it can match in.
+#[derive(Default)]
+struct Compared {
+    text: Option<Arc<String>>,
+    number: Option<Value>,
+    member: Option<Member>,
+}
+
+impl Compared {
+    /// `None` for a value that has no such form.
+    fn of(value: &Value, vocabulary: &Vocabulary) -> Option<Self> {
+        Some(match value {
+            Value::Object(_) => {
+                let member = vocabulary.member(value)?;
+                let number = member.value.as_ref().and_then(|value| Self::of(value, vocabulary)?.number);
+                Self { text: None, number, member: Some(member) }
+            }
+            _ if let Some(text) = value.as_shared_text() => {
+                let member = vocabulary.constants.get(text.trim()).and_then(|named| vocabulary.member(named));
+                Self { text: Some(text.clone()), number: vocabulary.number(text), member }
+            }
+            number => Self { number: Some(number.clone()), ..Self::default() },
+        })
+    }
+
+    fn matches(&self, other: &Self) -> bool {
+        let is_named = |member: &Self, text: &Self| {
+            member
+                .member
+                .as_ref()
+                .zip(text.text.as_ref())
+                .is_some_and(|(member, text)| member.is_called(text))
+        };
+        let has_same_number =
+            || self.number.as_ref().zip(other.number.as_ref()).is_some_and(|(a, b)| equal_numbers(a, b));
+        match (&self.member, &other.member) {
+            // Members of two enumerations may stand for one number.
+            (Some(own), Some(other)) => own.name == other.name,
+            _ => {
+                self.text.is_some() && self.text == other.text
+                    || is_named(self, other)
+                    || is_named(other, self)
+                    || has_same_number()
+            }
+        }
+    }
 }
 
 impl<const CASES: usize> Ports for Switch<CASES> {
@@ -24,31 +78,65 @@ impl<const CASES: usize> Ports for Switch<CASES> {
     fn bind(binder: &mut Binder<'_, '_>) -> Option<Self> {
         let ports: Vec<Option<Input<Value>>> = (0..=CASES).map(|index| Port::bind(binder, index)).collect();
         let mut ports = ports.into_iter().collect::<Option<Vec<_>>>()?.into_iter();
-        let with_number = |case: Input<Value>| {
-            let number = case
-                .literal()
-                .and_then(Value::as_text)
-                .and_then(|text| binder.linker.vocabulary.number(text));
-            (case, number)
-        };
-        Some(Self { variable: ports.next()?, cases: ports.map(with_number).collect() })
+        let vocabulary = binder.linker.vocabulary;
+        let case =
+            |port: Input<Value>| match port.literal().and_then(|literal| Compared::of(literal, vocabulary)) {
+                Some(literal) => Case::Literal(literal),
+                None => Case::Entry(port),
+            };
+        let switch = Self { variable: ports.next()?, cases: ports.map(case).collect() };
+        report_misspelt_members(&switch.cases, binder);
+        Some(switch)
+    }
+}
+
+/// Beside a case that names a member of an enumeration, one that nearly does can only be a slip.
+fn report_misspelt_members(cases: &[Case], binder: &mut Binder<'_, '_>) {
+    if !cases.iter().any(|case| matches!(case, Case::Literal(Compared { member: Some(_), .. }))) {
+        return;
+    }
+    let vocabulary = binder.linker.vocabulary;
+    let members =
+        || vocabulary.constants.iter().filter_map(|(name, value)| Some((name, vocabulary.member(value)?)));
+    for (index, case) in cases.iter().enumerate() {
+        if let Case::Literal(Compared { text: Some(text), number: None, member: None }) = case
+            && !members().any(|(_, member)| member.is_called(text))
+            && let Some(meant) = nearest(text, members().map(|(name, _)| name.as_str()))
+        {
+            binder.report(index + 1, |port| {
+                format!("the port {port} names no member; did you mean {}?", quote(meant))
+            });
+        }
     }
 }
 
 impl<const CASES: usize> Switch<CASES> {
+    #[inline]
     fn choose(&self, call: &Call<'_>) -> Outcome<Option<usize>> {
         let Some(variable) = self.variable.peek(call) else { return Ok(None) };
-        let variable = Compared::new(&self.variable, variable, call)?;
-        let number = core::cell::LazyCell::new(|| variable.number(call));
-        let is_number = |case: &Value| number.as_ref().is_some_and(|number| equal_numbers(number, case));
-        for (index, (port, literal_number)) in self.cases.iter().enumerate() {
-            let Some(case) = port.peek(call) else { continue };
-            let case = Compared::new(port, case, call)?;
-            let is_same_number = || match (port.literal(), literal_number) {
-                (Some(_), number) => number.as_ref().is_some_and(is_number),
-                (None, _) => case.number(call).is_some_and(|case| is_number(&case)),
+        // The usual cases are words that are no number and no constant, and so match only the same text.
+        let mut unsure = 0;
+        if let Some(text) = variable.as_text() {
+            while let Some(Case::Literal(Compared { text: Some(word), number: None, member: None })) =
+                self.cases.get(unsure)
+            {
+                if **word == *text {
+                    return Ok(Some(unsure));
+                }
+                unsure += 1;
+            }
+        }
+        self.choose_from(unsure, call)
+    }
+
+    fn choose_from(&self, first: usize, call: &Call<'_>) -> Outcome<Option<usize>> {
+        let variable = read(&self.variable, call)?;
+        for (index, case) in self.cases.iter().enumerate().skip(first) {
+            let matches = match case {
+                Case::Literal(case) => variable.matches(case),
+                Case::Entry(port) => variable.matches(&read(port, call)?),
             };
-            if variable.has_text_of(&case) || is_same_number() {
+            if matches {
                 return Ok(Some(index));
             }
         }
@@ -56,47 +144,16 @@ impl<const CASES: usize> Switch<CASES> {
     }
 }
 
-/// The variable or a case of a `Switch`.
-enum Compared<'a> {
-    Plain(&'a Value),
-    Member(Member),
-}
-
-impl<'a> Compared<'a> {
-    #[inline]
-    fn new(port: &Input<Value>, value: &'a Value, call: &Call<'_>) -> Outcome<Self> {
-        match value {
-            Value::Object(_) if let Some(member) = call.outline.vocabulary.member(value) => {
-                Ok(Self::Member(member))
-            }
-            Value::Object(_) if !call.outline.edition.has_loose_values() => {
-                let key =
-                    port.entry().map(|entry| quote(call.outline.entry(entry).key())).unwrap_or_default();
-                let problem = "but a `Switch` compares only text, numbers and the members of enumerations";
-                Err(format!("the entry {key} holds {}, {problem}", value.abridged()).into())
-            }
-            _ => Ok(Self::Plain(value)),
-        }
-    }
-
-    fn number(&self, call: &Call<'_>) -> Option<Value> {
-        let value = match self {
-            Self::Plain(value) => value,
-            Self::Member(member) => member.value.as_ref()?,
-        };
-        value.as_text().map_or_else(|| Some(value.clone()), |text| call.outline.vocabulary.number(text))
-    }
-
-    #[inline]
-    fn has_text_of(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Plain(own), Self::Plain(other)) => {
-                own.as_text().is_some() && own.as_text() == other.as_text()
-            }
-            (Self::Member(own), Self::Member(other)) => own.name == other.name,
-            (Self::Member(member), Self::Plain(value)) | (Self::Plain(value), Self::Member(member)) => {
-                value.as_text().is_some_and(|text| member.is_called(text))
-            }
+/// An unset entry matches nothing.
+fn read(port: &Input<Value>, call: &Call<'_>) -> Outcome<Compared> {
+    let Some(value) = port.peek(call) else { return Ok(Compared::default()) };
+    match Compared::of(value, &call.outline.vocabulary) {
+        Some(compared) => Ok(compared),
+        None if call.outline.edition.has_loose_values() => Ok(Compared::default()),
+        None => {
+            let key = port.entry().map(|entry| quote(call.outline.entry(entry).key())).unwrap_or_default();
+            let problem = "but a `Switch` compares only text, numbers and the members of enumerations";
+            Err(format!("the entry {key} holds {}, {problem}", value.abridged()).into())
         }
     }
 }

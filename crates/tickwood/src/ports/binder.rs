@@ -177,9 +177,13 @@ impl<'a> Binder<'a, '_> {
     /// Parses the literal that a subtree call put in `entry`, so that ticks need not.
     pub(crate) fn parse_initial<T: Data>(&mut self, index: usize, entry: EntryId) -> Option<(Value, T)> {
         let literal = self.linker.entries[entry.index()].initial.clone()?;
-        match self.linker.vocabulary.read::<T>(&literal).map(Cow::into_owned) {
+        let (port, is_blank) = (self.port(index), literal.as_text().is_some_and(String::is_empty));
+        // An empty value is an absent one, whether it stands on the port or on a subtree call.
+        let default = port.default.as_deref().filter(|_| is_blank && !port.takes_empty_text());
+        let default = default.filter(|_| !self.linker.edition.has_loose_values()).map(Value::literal);
+        match self.linker.vocabulary.read::<T>(default.as_ref().unwrap_or(&literal)).map(Cow::into_owned) {
             Ok(data) => Some((literal, data)),
-            Err(_) if literal.as_text().is_some_and(String::is_empty) => None,
+            Err(_) if is_blank => None,
             Err(expected) => {
                 let (port, text) = (quote(&self.port(index).name), quote(&literal.to_string()));
                 let message = format!("a subtree call gives the port {port} the value {text}: {expected}");

@@ -155,7 +155,7 @@ impl<C: 'static> Runner<C> {
                 self.instance.set_value(entry.id(), held.value.clone());
             }
         }
-        self.instance.state.activity().stopping = std::mem::take(&mut old.state.activity().stopping);
+        self.instance.state.activity().stopping.append(&mut old.state.activity().stopping);
         self.instance.set_waker(self.mailbox.clone().into());
         if self.observer.is_some() {
             self.observer.restored(self.instance.tree().outline(), &self.instance.sketch());

@@ -117,9 +117,11 @@ impl Codecs {
                 let loaded = stored.as_ref().and_then(|stored| self.load(stored).ok());
                 loaded.unwrap_or_else(|| Value::new(Described(text.clone())))
             }
-            Stored::Member(name, value, stored) => {
+            Stored::Member(name, aliases, value, stored) => {
                 let load = |stored: &Option<Box<Stored>>| self.load(stored.as_ref()?).ok();
-                load(stored).unwrap_or_else(|| Value::new(Member::new(name, load(value))))
+                load(stored).unwrap_or_else(|| {
+                    Value::new(Member::new(name, load(value)).with_aliases(aliases.clone()))
+                })
             }
             Stored::Typed(name, bytes) => {
                 let missing =
@@ -139,9 +141,14 @@ impl Outline {
     /// The same, but a value of a type that is not storable, or that the reader lacks, is [described](Stored::Described).
     pub fn sketch(&self, value: &Value) -> Stored {
         match self.store(value) {
-            stored if let Some(Member { name, value }) = self.vocabulary.member(value) => {
+            stored if let Some(Member { name, aliases, value }) = self.vocabulary.member(value) => {
                 let value = value.map(|value| Box::new(self.sketch(&value)));
-                Stored::Member(name.to_string(), value, stored.ok().map(Box::new))
+                Stored::Member(
+                    name.to_string(),
+                    aliases.as_deref().unwrap_or_default().to_vec(),
+                    value,
+                    stored.ok().map(Box::new),
+                )
             }
             Ok(typed @ Stored::Typed(..)) => Stored::Described(value.abridged(), Some(Box::new(typed))),
             Ok(stored) => stored,

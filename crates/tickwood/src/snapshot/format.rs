@@ -25,6 +25,10 @@ pub struct State {
     /// The clean-ups that outlive a halt, oldest first. A file leaves this out if there are none.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub clean_ups: Vec<CleanUp>,
+    /// The numbers of the halted actions that have not come to rest, and are not RUNNING again. After a restore they
+    /// are halted once more. A file leaves this out if there are none.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stopping: Vec<u32>,
 }
 
 /// The clean-up of a `Finally` that was halted.
@@ -131,8 +135,9 @@ pub enum Stored {
     Typed(String, #[serde(with = "serde_bytes")] Vec<u8>),
     /// Only in a [sketch](crate::Instance::sketch): a value's `Debug` text, and the value if it is storable.
     Described(String, Option<Box<Stored>>),
-    /// Only in a sketch: a member of an enumeration by its name, with what it stands for, and itself if it is storable.
-    Member(String, Option<Box<Stored>>, Option<Box<Stored>>),
+    /// Only in a sketch: a member of an enumeration by its name and its aliases, with what it stands for, and
+    /// itself if it is storable.
+    Member(String, Vec<String>, Option<Box<Stored>>, Option<Box<Stored>>),
 }
 
 impl From<Answer> for Reply {

@@ -43,8 +43,9 @@ impl<C: 'static> Instance<C> {
         if !owners.is_empty() {
             owners.sort_unstable_by_key(|owner| owner.number());
             owners.dedup();
-            self.merge_branches(&mut state, &owners, self.snapshot()?.state);
+            self.merge_branches(&mut state, &owners, self.salvage()?.state);
         }
+        state.stopping = self.stored_stopping(&state.nodes);
         Ok(state)
     }
 

@@ -7,7 +7,7 @@ use super::take::named_entries;
 use super::{Snapshot, SnapshotError};
 use crate::control::{Cause, Keep};
 use crate::edition::Edition;
-use crate::engine::{CleanUp, Kind, Restart, timer};
+use crate::engine::{CleanUp, Kind, Restart, Stopping, timer};
 use crate::outline::{EntryId, NodeId, Outline};
 use crate::prelude::HashMap;
 use crate::suggest::quote;
@@ -47,6 +47,13 @@ impl<C: 'static> Tree<C> {
         if instance.state.clean_ups().iter().any(|clean_up| instance.status(clean_up.root) != Status::Running)
         {
             return Err(unfit("a clean-up that outlives a halt is not RUNNING".into()));
+        }
+        for &number in &state.stopping {
+            let node = self.outline().numbered(number as usize);
+            let node = node.ok_or_else(|| unfit(format!("there is no node {number}")))?.id();
+            let stopping =
+                Stopping { node, run: Box::new(()), timer: 0, deadline: Some(now), is_orphan: true };
+            instance.state.activity().stopping.push(stopping);
         }
         for (id, stored) in snapshot.entries(self.outline())? {
             let value = stored.map(|stored| self.outline().load(stored)).transpose();

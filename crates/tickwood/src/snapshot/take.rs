@@ -31,6 +31,8 @@ pub(super) fn nanoseconds(time: std::time::Duration) -> u64 {
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
     Resume,
+    /// The same, but an entry that cannot be stored is left out.
+    Salvage,
     Sketch,
 }
 
@@ -49,6 +51,11 @@ impl<C: 'static> Instance<C> {
         self.take(Purpose::Sketch).expect("a sketch stores nothing that can fail")
     }
 
+    /// What a checkpoint can still learn of an instance whose entries it may have failed to store.
+    pub(super) fn salvage(&self) -> Result<Snapshot, SnapshotError> {
+        self.take(Purpose::Salvage)
+    }
+
     fn take(&self, purpose: Purpose) -> Result<Snapshot, SnapshotError> {
         let outline = self.tree.outline();
         let mut nodes = Vec::new();
@@ -59,6 +66,7 @@ impl<C: 'static> Instance<C> {
                 nodes.extend(self.stored_node(id, purpose)?);
             }
         }
+        let stopping = if purpose == Purpose::Sketch { Vec::new() } else { self.stored_stopping(&nodes) };
         let state = State {
             fingerprint: outline.fingerprint(),
             ticks: self.ticks(),
@@ -70,6 +78,7 @@ impl<C: 'static> Instance<C> {
             nodes,
             entries: self.stored_entries(purpose)?,
             clean_ups: self.stored_clean_ups(),
+            stopping,
         };
         Ok(Snapshot { state, source: None, note: String::new() })
     }
@@ -93,7 +102,7 @@ impl<C: 'static> Instance<C> {
                     && self.state.stopping().iter().all(|stopping| stopping.node != id);
                 let run =
                     self.runs.get(op.shape.run as usize).and_then(|run| run.as_deref().map(|run| run as _));
-                node.run = Some(match leaf.codec().filter(|_| purpose == Purpose::Resume) {
+                node.run = Some(match leaf.codec().filter(|_| purpose != Purpose::Sketch) {
                     _ if restart.is_some() || !is_under_way(&self.state.words, &op.shape) => Run::Restart,
                     Some(codec) => Run::Saved((codec.encode)(run).map_err(|problem| {
                         SnapshotError(format!(
@@ -118,6 +127,16 @@ impl<C: 'static> Instance<C> {
         Ok((status != Status::Idle || !node.memory.is_empty() || node.timer_ns.is_some()).then_some(node))
     }
 
+    /// An action that `nodes` have as RUNNING gets its halt after a restore from there.
+    pub(super) fn stored_stopping(&self, nodes: &[Node]) -> Vec<u32> {
+        let has_issued = self.state.stopping().iter().filter(|stopping| stopping.deadline.is_some());
+        let is_running = |number: &u32| {
+            nodes.binary_search_by_key(number, |node| node.number).is_ok_and(|at| nodes[at].run.is_some())
+        };
+        let numbers = has_issued.map(|stopping| self.tree.outline().node(stopping.node).number() as u32);
+        numbers.filter(|number| !is_running(number)).collect()
+    }
+
     fn stored_clean_ups(&self) -> Vec<CleanUp> {
         let stored = self.state.clean_ups().iter().map(|clean_up| CleanUp {
             owner: self.tree.outline().node(clean_up.owner).number() as u32,
@@ -133,7 +152,7 @@ impl<C: 'static> Instance<C> {
         let mut entries = Vec::new();
         for (id, info, owner, private) in named_entries(outline) {
             let value = self.value(id);
-            if value == info.initial.as_ref() || purpose == Purpose::Resume && codecs.is_transient(&info.key)
+            if value == info.initial.as_ref() || purpose != Purpose::Sketch && codecs.is_transient(&info.key)
             {
                 continue;
             }
@@ -144,6 +163,7 @@ impl<C: 'static> Instance<C> {
                 }
                 Some(_) => Some(Stored::Int(0)),
                 None if purpose == Purpose::Sketch => value.map(|value| outline.sketch(value)),
+                None if purpose == Purpose::Salvage => value.and_then(|value| codecs.store(value, 0).ok()),
                 None => value.map(|value| codecs.store(value, 0)).transpose().map_err(|problem| {
                     let path = quote(&outline.entry(id).path());
                     SnapshotError(format!(

@@ -13,6 +13,7 @@ use crate::prelude::*;
 #[derive(Clone)]
 pub struct Member {
     pub(crate) name: Arc<String>,
+    pub(crate) aliases: Option<Arc<[String]>>,
     /// The number or the text that it stands for.
     pub(crate) value: Option<Value>,
 }
@@ -22,7 +23,13 @@ pub(super) type Recogniser = Arc<dyn Fn(&dyn Any) -> Option<Member> + Send + Syn
 impl Member {
     /// `value` is the number or the text that it stands for, if any.
     pub fn new(name: &str, value: Option<Value>) -> Self {
-        Self { name: Arc::new(name.to_owned()), value }
+        Self { name: Arc::new(name.to_owned()), aliases: None, value }
+    }
+
+    /// Gives it other names too.
+    #[must_use]
+    pub fn with_aliases(self, aliases: Vec<String>) -> Self {
+        Self { aliases: (!aliases.is_empty()).then(|| aliases.into()), ..self }
     }
 
     pub(crate) fn name(&self) -> Value {
@@ -35,7 +42,9 @@ impl Member {
     }
 
     pub(crate) fn is_called(&self, text: &str) -> bool {
-        *self.name == text || self.value.as_ref().and_then(Value::as_text).is_some_and(|own| own == text)
+        let others = self.aliases.iter().flat_map(|aliases| &**aliases);
+        *self.name == text
+            || others.chain(self.value.as_ref().and_then(Value::as_text)).any(|own| own == text)
     }
 }
 

@@ -162,6 +162,10 @@ impl Value {
         }
     }
 
+    pub(crate) fn as_shared_text(&self) -> Option<&Arc<String>> {
+        if let Self::Text(text) = self { Some(text) } else { self.as_literal() }
+    }
+
     pub(crate) fn as_literal(&self) -> Option<&Arc<String>> {
         if let Self::Literal(literal) = self { Some(&literal.text) } else { None }
     }
