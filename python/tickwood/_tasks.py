@@ -29,7 +29,7 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
 
 @contextmanager
 def holding_ctrl_c(stop: Callable[[], object]) -> Iterator[list[KeyboardInterrupt]]:
-    """A first Ctrl-C calls `stop` and is raised after the block, so that it cuts no leaf short. A second is not held."""
+    """A first Ctrl-C calls `stop`, and is raised after the block so that it cuts no leaf short."""
     interrupts: list[KeyboardInterrupt] = []
 
     def hold(*_: object) -> None:
