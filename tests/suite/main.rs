@@ -7,6 +7,7 @@ mod conformance;
 mod crashes;
 mod custom_nodes;
 mod describing;
+mod descriptions;
 mod errors;
 mod explore;
 mod finally;

@@ -60,6 +60,7 @@ mod compile;
 pub mod control;
 mod crowd;
 mod describe;
+pub mod description;
 mod diagnostic;
 mod edition;
 mod engine;

@@ -5,6 +5,7 @@ use core::str::FromStr;
 
 /// What a node says when it is ticked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[cfg_attr(feature = "std", derive(serde::Serialize, serde::Deserialize))]
 #[repr(u8)]
 pub enum Answer {
     /// It did not take part, and its parent moves on.

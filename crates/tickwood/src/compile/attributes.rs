@@ -2,13 +2,14 @@
 
 use super::{Linker, Site, key_in};
 use crate::describe::{Attribute, Element};
+use crate::description::Role;
 use crate::edition::Edition;
 use crate::engine::Conditions;
 use crate::outline::{NodeType, Origin, PortPlace};
 use crate::ports::Given;
 use crate::prelude::*;
 use crate::suggest::{distance, list, nearest, quote};
-use crate::{Model, Project};
+use crate::{Model, Project, Registry};
 
 const RESERVED: [&str; 11] = [
     "_failureIf",
@@ -38,9 +39,14 @@ fn is_reserved(name: &str, edition: Edition) -> bool {
 }
 
 /// Whether a file uses anything that only version 4 has.
-fn has_v4_features(element: Element<'_>, edition: Edition) -> bool {
+fn has_v4_features<C: 'static>(element: Element<'_>, registry: &Registry<C>, edition: Edition) -> bool {
+    let takes_script = |node_type: &NodeType| {
+        let mut roles = node_type.description.behavior.roles.iter();
+        node_type.origin == Origin::BuiltIn
+            && roles.any(|(_, role)| matches!(role, Role::Test | Role::Effect))
+    };
     element.document.elements().any(|element| {
-        matches!(element.type_name().0, "Script" | "ScriptCondition" | "Precondition")
+        registry.node_type(element.type_name().0).is_some_and(takes_script)
             || element.attributes().any(|found| is_reserved(found.name, edition))
     })
 }
@@ -57,16 +63,6 @@ fn near_miss(name: &str, edition: Edition) -> Option<&'static str> {
         2 => reserved.len() > 8,
         _ => false,
     })
-}
-
-/// Old names of ports, which load in either format.
-fn current_name<'a>(node_type: &NodeType, port: &'a str) -> &'a str {
-    match port {
-        _ if node_type.origin != Origin::BuiltIn || node_type.name != "Parallel" => port,
-        "success_threshold" | "threshold" => "success_count",
-        "failure_threshold" => "failure_count",
-        _ => port,
-    }
 }
 
 impl<'p> Linker<'p> {
@@ -136,15 +132,16 @@ impl<'p> Linker<'p> {
         foreign: bool,
         given: &mut Vec<Given<'p>>,
     ) {
+        let description = &node_type.description;
         given.clear();
-        given.resize(node_type.ports.len(), Given::Nothing);
-        let names = || node_type.ports.iter().map(|port| &*port.name);
-        let index_of = |name: &str| names().position(|port| port == name);
+        given.resize(description.ports.len(), Given::Nothing);
+        let names = || description.ports.iter().map(|port| &*port.name);
+        let index_of = |name: &str| description.port_index(name);
         for attribute in ports_of(element) {
             let (name, span) = (attribute.name, attribute.name_span);
-            match index_of(current_name(node_type, name)) {
+            match index_of(name) {
                 Some(index)
-                    if attribute.value.trim().is_empty() && !node_type.ports[index].takes_empty_text() => {}
+                    if attribute.value.trim().is_empty() && !description.ports[index].takes_empty_text() => {}
                 Some(index) => match core::mem::replace(&mut given[index], Given::Attribute(attribute)) {
                     Given::Attribute(other) => self.problems.report(element.document, span, |here| {
                         here.error(format!("{} and {} are the same port", quote(other.name), quote(name)))
@@ -166,7 +163,7 @@ impl<'p> Linker<'p> {
                         ));
                         let problem = problem.suggesting(name, names().chain(RESERVED).chain(["name"]));
                         match problem.help() {
-                            [] if !node_type.ports.is_empty() => {
+                            [] if !description.ports.is_empty() => {
                                 problem.with_help(format!("its ports are {}", list(names())))
                             }
                             _ => problem,
@@ -196,16 +193,17 @@ pub(super) struct Ambiguities(HashMap<usize, bool>);
 
 impl Ambiguities {
     /// Refuses `what`, which means different things in the two formats, in a file that could be either.
-    pub(super) fn check(
+    pub(super) fn check<C: 'static>(
         &mut self,
         linker: &mut Linker<'_>,
+        registry: &Registry<C>,
         project: &Project,
         document: usize,
         element: Element<'_>,
         what: &str,
     ) {
         if project.documents[document].format.is_none()
-            && *self.0.entry(document).or_insert_with(|| has_v4_features(element, project.edition))
+            && *self.0.entry(document).or_insert_with(|| has_v4_features(element, registry, project.edition))
         {
             linker.problems.report(element.document, element.span(), |here| {
                 here.error(format!("{what} means one thing in version 3 and another in version 4"))

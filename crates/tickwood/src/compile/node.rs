@@ -3,6 +3,7 @@
 use super::lookup::Meaning;
 use super::{Compiler, Site, UnknownNodes, subtree};
 use crate::describe::{Attribute, Element, Wrapping};
+use crate::description::Description;
 use crate::engine::Logic;
 use crate::outline::{NodeKind, NodeType, Origin};
 use crate::ports::{Binder, Given};
@@ -41,9 +42,9 @@ impl<'p, C: 'static> Compiler<'p, C> {
             Meaning::Call(_) | Meaning::MissingTree => {
                 if subtree::has_bare_value(element) {
                     let what = "a subtree's value without braces";
-                    self.ambiguities.check(&mut self.linker, project, document, element, what);
+                    self.ambiguities.check(&mut self.linker, self.registry, project, document, element, what);
                 }
-                let node_type = self.unknown_type("SubTree", NodeKind::SubTree);
+                let node_type = self.unknown_type(NodeKind::SubTree.tag(), NodeKind::SubTree);
                 self.check_children(element, node_type);
                 if self.is_replaced(site) || matches!(meaning, Meaning::MissingTree) {
                     return self.unknown_of_kind(document, site, NodeKind::Action);
@@ -73,25 +74,43 @@ impl<'p, C: 'static> Compiler<'p, C> {
         let (definition, element) = (&self.registry.definitions[index], site.element);
         let node_type = &*definition.node_type;
         self.check_children(element, index);
-        if node_type.ports.iter().any(|port| port.name.is_empty()) {
+        if node_type.description.ports.iter().any(|port| port.name.is_empty()) {
             let message = format!("{} has ports without names", quote(&node_type.name));
             self.report(element, |problem| {
                 problem(message).with_help("add `.ports([...])` where it is registered")
             });
             return None;
         }
+        let description = &node_type.description;
+        if let Some((port, _)) =
+            description.behavior.roles.iter().find(|(port, _)| description.port(port).is_none())
+        {
+            let message = format!(
+                "{} has no port {}, but its behavior gives that a role",
+                quote(&node_type.name),
+                quote(port)
+            );
+            self.report(element, |problem| problem(message).with_help("correct the name in `with_role`"));
+            return None;
+        }
         self.linker.match_ports(element, node_type, stands_in, &mut self.given);
-        if node_type.origin == Origin::BuiltIn && node_type.name == "RoundRobin" {
-            self.supply_wrap_around(document, element);
+        if let Some(port) = description.ports.iter().position(|port| port.default_follows_nav2) {
+            self.supply_wrap_around(document, element, node_type, port);
         }
         self.make(site, node_type, &definition.make)
     }
 
     /// Gives a `RoundRobin` that leaves the port out the value that its Nav2 has.
-    fn supply_wrap_around(&mut self, document: usize, element: Element<'p>) {
-        let [wrap_around @ Given::Nothing] = &mut self.given[..] else { return };
+    fn supply_wrap_around(
+        &mut self,
+        document: usize,
+        element: Element<'p>,
+        node_type: &NodeType,
+        port: usize,
+    ) {
+        let wrap_around @ Given::Nothing = &mut self.given[port] else { return };
         let project = self.lookup.project;
-        let wrapping = Wrapping::of(element.document, project.models.get("RoundRobin"), project.edition);
+        let wrapping = Wrapping::of(element.document, project.models.get(&node_type.name), project.edition);
         if wrapping.wraps {
             let span = element.span();
             *wrap_around = Given::Attribute(Attribute {
@@ -104,7 +123,7 @@ impl<'p, C: 'static> Compiler<'p, C> {
         }
         if wrapping.is_assumed {
             let what = "a `RoundRobin` without `wrap_around`";
-            self.ambiguities.check(&mut self.linker, project, document, element, what);
+            self.ambiguities.check(&mut self.linker, self.registry, project, document, element, what);
         }
     }
 
@@ -184,13 +203,19 @@ impl<'p, C: 'static> Compiler<'p, C> {
     fn unknown_type(&mut self, name: &'p str, kind: NodeKind) -> usize {
         *self.unknown_types.entry((name, kind)).or_insert_with(|| {
             let origin = if kind == NodeKind::SubTree { Origin::BuiltIn } else { Origin::Unknown };
-            self.types.push(Arc::new(NodeType::new(name, kind, origin)));
+            let description = match self.lookup.project.descriptions.get(name) {
+                Some(stored) if stored.kind.is_leaf() == kind.is_leaf() && kind != NodeKind::SubTree => {
+                    stored.clone()
+                }
+                _ => Description::new(kind),
+            };
+            self.types.push(Arc::new(NodeType::new(name, origin, description)));
             self.types.len() - 1
         })
     }
 
     fn check_children(&mut self, element: Element<'p>, node_type: usize) {
-        let (allowed, count) = (&self.types[node_type].children, element.children().count());
+        let (allowed, count) = (&self.types[node_type].description.children, element.children().count());
         let wanted = match (*allowed.start(), *allowed.end()) {
             _ if allowed.contains(&count) => return,
             (0, 0) => "no children".into(),

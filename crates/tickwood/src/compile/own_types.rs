@@ -46,7 +46,8 @@ pub(super) fn find<'p, C>(registry: &'p Registry<C>, lookup: &Lookup<'p>, main: 
 
 /// As with a `Finally` that is a decorator, where the built-in one has two children.
 fn has_own_shape(element: Element<'_>, model: &Model, built_in: &NodeType) -> bool {
-    model.kind.tag() != built_in.kind.tag() && !built_in.children.contains(&element.children().count())
+    model.kind.tag() != built_in.description.kind.tag()
+        && !built_in.description.children.contains(&element.children().count())
 }
 
 fn has_own_port<'p>(

@@ -1,6 +1,8 @@
 //! The plain data that a control node remembers.
 
+use crate::description::{FieldKind, MemoryField};
 use crate::outline::NodeId;
+use crate::prelude::*;
 
 /// Plain data that fits some 64-bit words: a number, a flag, a pair, or a struct with `#[derive(Memory)]`.
 ///
@@ -18,6 +20,11 @@ pub trait Memory: Copy + 'static {
 
     /// Writes it to the start of `words`.
     fn store(self, words: &mut [u64]);
+
+    /// The name and the type of one of its words, for tools to show. By default, words go by their numbers.
+    fn field(word: usize) -> MemoryField {
+        MemoryField::new(word.to_string(), FieldKind::Unsigned)
+    }
 }
 
 impl Memory for () {
@@ -31,7 +38,7 @@ impl Memory for () {
 }
 
 macro_rules! one_word {
-    ($($ty:ty: $load:expr, $store:expr;)*) => {$(
+    ($($ty:ty: $kind:ident, $load:expr, $store:expr;)*) => {$(
         impl Memory for $ty {
             const WORDS: usize = 1;
 
@@ -44,18 +51,22 @@ macro_rules! one_word {
             fn store(self, words: &mut [u64]) {
                 words[0] = $store(self);
             }
+
+            fn field(_: usize) -> MemoryField {
+                MemoryField::new("", FieldKind::$kind)
+            }
         }
     )*};
 }
 
 one_word! {
-    bool: |word| word != 0, u64::from;
-    u32: |word| word as u32, u64::from;
-    u64: u64::from, u64::from;
-    usize: |word| word as usize, |number| number as u64;
-    i64: u64::cast_signed, i64::cast_unsigned;
-    f64: f64::from_bits, f64::to_bits;
-    Cause: |word| Cause(word as u32), |cause: Cause| u64::from(cause.0);
+    bool: Flag, |word| word != 0, u64::from;
+    u32: Unsigned, |word| word as u32, u64::from;
+    u64: Unsigned, u64::from, u64::from;
+    usize: Unsigned, |word| word as usize, |number| number as u64;
+    i64: Signed, u64::cast_signed, i64::cast_unsigned;
+    f64: Real, f64::from_bits, f64::to_bits;
+    Cause: Cause, |word| Cause(word as u32), |cause: Cause| u64::from(cause.0);
 }
 
 impl<A: Memory, B: Memory> Memory for (A, B) {
@@ -70,6 +81,10 @@ impl<A: Memory, B: Memory> Memory for (A, B) {
     fn store(self, words: &mut [u64]) {
         self.0.store(words);
         self.1.store(&mut words[A::WORDS..]);
+    }
+
+    fn field(word: usize) -> MemoryField {
+        if word < A::WORDS { A::field(word).within("0") } else { B::field(word - A::WORDS).within("1") }
     }
 }
 

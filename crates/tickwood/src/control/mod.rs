@@ -46,6 +46,8 @@ pub(crate) use step::Then;
 /// Lets a struct of numbers and flags be the memory of a control node.
 pub use tickwood_macros::Memory;
 
+use crate::description::Behavior;
+pub use crate::description::Keep;
 use crate::{Answer, Call, Input, Outcome, Status};
 
 /// The logic of a node with children, in a world of type `C`.
@@ -63,6 +65,11 @@ pub trait Control<C>: Send + Sync + 'static {
 
     /// Whether it uses [`Call::start_timer`].
     const TIMED: bool = false;
+
+    /// What lints, proofs and pictures may take the node to do. By default they assume nothing.
+    fn behavior() -> Behavior {
+        Behavior::default()
+    }
 
     /// The node has been ticked.
     fn enter(&self, memory: &mut Self::Memory, node: &mut Node<'_, C>) -> Outcome<Step>;
@@ -105,18 +112,6 @@ pub trait Control<C>: Send + Sync + 'static {
     fn index(&self, _memory: &Self::Memory) -> Option<usize> {
         None
     }
-}
-
-/// How long a node's memory lasts before it is zeroed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Keep {
-    /// Until it answers anything but RUNNING, or is halted.
-    #[default]
-    WhileRunning,
-    /// Until it answers SKIPPED, or it or the whole tree is halted.
-    UntilHalt,
-    /// Until [`Instance::reset`](crate::Instance::reset).
-    UntilReset,
 }
 
 /// A control node's view of itself during a tick. It is also a [`Call`], for ports, time and the timer.

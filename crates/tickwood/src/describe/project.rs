@@ -3,6 +3,7 @@
 use super::model::is_model_list;
 use super::{Document, Element, Model, Span};
 use crate::builder::Node;
+use crate::description::Description;
 use crate::diagnostic::Problems;
 use crate::edition::Edition;
 use crate::prelude::*;
@@ -41,6 +42,8 @@ pub struct Project {
     pub(crate) models: Arc<HashMap<String, Model>>,
     /// The first `main_tree_to_execute` outside of includes: the ID, its document and its place.
     main: Option<(String, usize, Span)>,
+    /// For types that are not registered, what they were like in the registry that a stored tree came from.
+    pub(crate) descriptions: HashMap<String, Description>,
     pub(crate) declared_keys: Vec<String>,
     /// The numbers, names and IDs of the subtree calls that are compiled as leaves.
     pub(crate) replaced_calls: hashbrown::HashSet<String>,

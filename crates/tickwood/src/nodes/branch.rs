@@ -4,7 +4,25 @@ use core::ops::RangeInclusive;
 
 use super::chain::ending;
 use crate::control::{Cause, Control, Node, Step};
-use crate::{Answer, Input, Outcome, Ports};
+use crate::description::{Behavior, Flow, Keep, Role, Walk};
+use crate::{Answer, Input, Outcome, Ports, Registry};
+
+pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
+    let resumes = Walk::Resume(Keep::WhileRunning);
+    nodes
+        .control("IfThenElse", |()| Ok(IfThenElse))
+        .behavior(Behavior::new(Flow::Branch).with_walk(resumes))
+        .memory(["index"]);
+    nodes
+        .control("WhileDoElse", |()| Ok(WhileDoElse))
+        .behavior(Behavior::new(Flow::Branch).with_walk(Walk::Reactive));
+    nodes
+        .control("TryCatch", TryCatch::setup)
+        .behavior(
+            Behavior::new(Flow::Recover).with_walk(resumes).with_role("catch_on_halt", Role::TickOnHalt),
+        )
+        .memory(["index", "caught"]);
+}
 
 /// The branch for the answer of a first child that is a condition.
 fn branch<C>(node: &Node<'_, C>, answer: Answer) -> Option<usize> {
@@ -15,7 +33,7 @@ fn branch<C>(node: &Node<'_, C>, answer: Answer) -> Option<usize> {
     }
 }
 
-pub(super) struct IfThenElse;
+struct IfThenElse;
 
 impl<C> Control<C> for IfThenElse {
     type Memory = usize;
@@ -48,7 +66,7 @@ impl<C> Control<C> for IfThenElse {
     }
 }
 
-pub(super) struct WhileDoElse;
+struct WhileDoElse;
 
 impl<C> Control<C> for WhileDoElse {
     type Memory = ();
@@ -64,7 +82,7 @@ impl<C> Control<C> for WhileDoElse {
 }
 
 #[derive(Ports)]
-pub(super) struct TryCatch {
+struct TryCatch {
     /// Whether a halt ticks the last child once.
     #[port(default = false)]
     catch_on_halt: Input<bool>,

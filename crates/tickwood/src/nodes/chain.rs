@@ -1,7 +1,57 @@
 //! The memory family: nodes that resume at their running child, and their reactive twins.
 
-use crate::control::{Control, Keep, Memory, Node, Step, Then};
-use crate::{Answer, Outcome, Status};
+use crate::control::{Control, Keep, Memory, Node, Step, Then, needs_of};
+use crate::description::{Behavior, Flow, NodeKind, Walk};
+use crate::engine::Kind;
+use crate::{Answer, Outcome, Registered, Registry, Status};
+
+pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
+    let resuming = |flow, keep| Behavior::new(flow).with_walk(Walk::Resume(keep));
+    let reactive = |flow| Behavior::new(flow).with_walk(Walk::Reactive);
+    inlined(nodes, "Sequence", || (Kind::Sequence, SEQUENCE))
+        .behavior(resuming(Flow::Sequence, Keep::WhileRunning))
+        .memory(["index"]);
+    inlined(nodes, "Fallback", || (Kind::Fallback, FALLBACK))
+        .behavior(resuming(Flow::Fallback, Keep::WhileRunning))
+        .memory(["index"]);
+    inlined(nodes, "ReactiveSequence", || (Kind::ReactiveSequence, REACTIVE_SEQUENCE))
+        .behavior(reactive(Flow::Sequence))
+        .memory(["running_child"]);
+    inlined(nodes, "ReactiveFallback", || (Kind::ReactiveFallback, REACTIVE_FALLBACK))
+        .behavior(reactive(Flow::Fallback))
+        .memory(["running_child"]);
+    nodes
+        .control("AsyncSequence", |()| Ok(Yielding(SEQUENCE)))
+        .behavior(resuming(Flow::Sequence, Keep::WhileRunning).yielding())
+        .memory(["index", "child_was_running"]);
+    nodes
+        .control("AsyncFallback", |()| Ok(Yielding(FALLBACK)))
+        .behavior(resuming(Flow::Fallback, Keep::WhileRunning).yielding())
+        .memory(["index", "child_was_running"]);
+    nodes
+        .control("SequenceWithMemory", |()| Ok(Yielding(Sticky::<true>)))
+        .behavior(resuming(Flow::Sequence, Keep::UntilReset).yielding())
+        .memory(["index", "skipped", "child_was_running"]);
+    nodes
+        .control("SequenceStar", |()| Ok(Sticky::<false>))
+        .behavior(resuming(Flow::Sequence, Keep::UntilHalt));
+    for old in ["FallbackWithMemory", "StatefulFallback", "FallbackStar"] {
+        nodes.alias(old, "Fallback");
+    }
+}
+
+/// Registers a node for which the driver has a copy of its own.
+fn inlined<'a, C: 'static, K: Control<C>>(
+    nodes: &'a mut Registry<C>,
+    tag: &str,
+    make: fn() -> (Kind<C>, K),
+) -> Registered<'a> {
+    let logic = move |()| {
+        let (kind, control) = make();
+        Ok((kind, needs_of::<C, K>(&control)))
+    };
+    nodes.define(tag, NodeKind::Control, logic).memory_of::<K::Memory>()
+}
 
 pub(crate) const SEQUENCE: Chain<true> = Chain;
 pub(crate) const FALLBACK: Chain<false> = Chain;

@@ -3,10 +3,66 @@
 use core::ops::RangeInclusive;
 use core::time::Duration;
 
-use crate::control::{Control, Keep, Node, Step};
+use crate::control::{Control, Keep, Node, Step, needs_of};
+use crate::description::{Behavior, Flow, NodeKind, Role};
+use crate::engine::{Kind, Logic};
 use crate::ports::Watch;
+use crate::prelude::*;
 use crate::script::Script;
-use crate::{Answer, Call, Data, Input, Outcome, Ports, Status};
+use crate::{Answer, Call, Data, Input, Outcome, Ports, Registry, Status};
+
+pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
+    for (tag, map) in [
+        ("Inverter", Map::new(Answer::Failure, Answer::Success)),
+        ("ForceSuccess", Map::new(Answer::Success, Answer::Success)),
+        ("ForceFailure", Map::new(Answer::Failure, Answer::Failure)),
+        ("KeepRunningUntilFailure", Map::KEEP_RUNNING),
+    ] {
+        let Map([skipped, _, success, failure]) = map;
+        nodes
+            .define(tag, NodeKind::Decorator, move |()| Ok(map.logic()))
+            .behavior(Behavior::new(Flow::Map { success, failure, skipped }));
+    }
+
+    let gate = |refusal| Behavior::new(Flow::Gate(refusal));
+    nodes
+        .control("Timeout", gated::<Timeout>)
+        .behavior(gate(Answer::Failure).with_role("msec", Role::TimeLimit));
+    nodes
+        .control("Delay", gated::<Delay>)
+        .behavior(gate(Answer::Running).with_role("delay_msec", Role::Delay));
+    nodes
+        .control("RunOnce", RunOnce::setup)
+        .behavior(gate(Answer::Skipped).with_role("then_skip", Role::Flag))
+        .memory(["has_finished", "has_succeeded"]);
+    nodes
+        .control("Precondition", gated::<Precondition>)
+        .behavior(gate(Answer::Failure).with_role("if", Role::Test).with_role("else", Role::Answer));
+    nodes
+        .control("SkipUnlessUpdated", gated::<Updated<false>>)
+        .behavior(gate(Answer::Skipped).with_role("entry", Role::Watched));
+    nodes
+        .control("WaitValueUpdate", gated::<Updated<true>>)
+        .behavior(gate(Answer::Running).with_role("entry", Role::Watched));
+
+    let check = gate(Answer::Failure)
+        .with_role("value_A", Role::Compared)
+        .with_role("value_B", Role::Compared)
+        .with_role("return_on_mismatch", Role::Answer);
+    nodes.control("BlackboardCheckInt", gated::<BlackboardCheck<i64>>).behavior(check.clone());
+    nodes.control("BlackboardCheckDouble", gated::<BlackboardCheck<f64>>).behavior(check.clone());
+    nodes.control("BlackboardCheckString", gated::<BlackboardCheck<String>>).behavior(check.clone());
+    nodes.control("BlackboardCheckBool", gated::<BlackboardCheck<bool>>).behavior(check);
+}
+
+/// The logic of a subtree call.
+pub(crate) fn subtree<C>() -> Logic<C> {
+    Map::RELAY.logic()
+}
+
+fn gated<G: Gate>(gate: G) -> Outcome<Gated<G>> {
+    Ok(Gated(gate))
+}
 
 pub(super) const ONE_CHILD: RangeInclusive<usize> = 1..=1;
 
@@ -16,11 +72,14 @@ pub(crate) struct Map([Answer; 4]);
 
 impl Map {
     pub(crate) const RELAY: Self = Self::new(Answer::Success, Answer::Failure);
-    pub(super) const KEEP_RUNNING: Self =
-        Self([Answer::Running, Answer::Running, Answer::Running, Answer::Failure]);
+    const KEEP_RUNNING: Self = Self([Answer::Running, Answer::Running, Answer::Running, Answer::Failure]);
 
-    pub(super) const fn new(on_success: Answer, on_failure: Answer) -> Self {
+    const fn new(on_success: Answer, on_failure: Answer) -> Self {
         Self([Answer::Skipped, Answer::Running, on_success, on_failure])
+    }
+
+    fn logic<C>(self) -> Logic<C> {
+        (Kind::Map(self), needs_of::<C, _>(&self))
     }
 }
 
@@ -47,7 +106,7 @@ impl<C> Control<C> for Map {
 }
 
 /// A decorator that only decides whether its child is ticked, and passes the child's answer on.
-pub(super) trait Gate: Send + Sync + 'static {
+trait Gate: Send + Sync + 'static {
     /// Whether it also decides while the child is RUNNING.
     const WATCHES: bool = false;
     const TIMED: bool = false;
@@ -56,7 +115,7 @@ pub(super) trait Gate: Send + Sync + 'static {
     fn refusal(&self, call: &mut Call<'_>, is_new: bool) -> Outcome<Option<Answer>>;
 }
 
-pub(super) struct Gated<G>(pub(super) G);
+struct Gated<G>(G);
 
 impl<C, G: Gate> Control<C> for Gated<G> {
     type Memory = ();
@@ -91,7 +150,7 @@ impl<C, G: Gate> Control<C> for Gated<G> {
 }
 
 #[derive(Ports)]
-pub(super) struct Timeout {
+struct Timeout {
     /// Milliseconds until the child is halted; 0 is never.
     msec: Input<u64>,
 }
@@ -109,7 +168,7 @@ impl Gate for Timeout {
 }
 
 #[derive(Ports)]
-pub(super) struct Delay {
+struct Delay {
     /// Milliseconds until the child starts.
     delay_msec: Input<u64>,
 }
@@ -126,7 +185,7 @@ impl Gate for Delay {
 }
 
 #[derive(Ports)]
-pub(super) struct Precondition {
+struct Precondition {
     /// The script that must be true for the child to start.
     r#if: Script,
     /// The answer when it is not.
@@ -154,7 +213,7 @@ impl<const WAITS: bool> Gate for Updated<WAITS> {
 }
 
 #[derive(Ports)]
-pub(super) struct BlackboardCheck<T: Data> {
+struct BlackboardCheck<T: Data> {
     #[port(name = "value_A")]
     a: Input<T>,
     #[port(name = "value_B")]
@@ -177,7 +236,7 @@ impl<T: Data + PartialEq> Gate for BlackboardCheck<T> {
 }
 
 #[derive(Ports)]
-pub(super) struct RunOnce {
+struct RunOnce {
     /// Whether to answer SKIPPED afterwards, and not the child's result.
     #[port(default = true)]
     then_skip: Input<bool>,

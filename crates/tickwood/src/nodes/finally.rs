@@ -3,20 +3,28 @@
 use core::ops::RangeInclusive;
 
 use crate::control::{Cause, Control, Memory, Node, Step};
-use crate::{Answer, Input, Outcome, Ports, Status};
+use crate::description::{Behavior, Flow, Keep, Role, Walk};
+use crate::{Answer, Input, Outcome, Ports, Registry, Status};
+
+pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
+    let behavior = Behavior::new(Flow::CleanUp)
+        .with_walk(Walk::Resume(Keep::WhileRunning))
+        .with_role("halt_timeout_msec", Role::CleanUpLimit);
+    nodes.control("Finally", Finally::setup).behavior(behavior).after_first_edition();
+}
 
 const MAIN: usize = 0;
 const CLEAN_UP: usize = 1;
 
 #[derive(Ports)]
-pub(super) struct Finally {
+struct Finally {
     /// Milliseconds that the clean-up may take after a halt. With 10 or less it has 5 seconds, and more is an error.
     #[port(default = 0)]
     halt_timeout_msec: Input<u64>,
 }
 
 #[derive(Clone, Copy, Memory)]
-pub(super) struct Progress {
+struct Progress {
     index: usize,
     /// False while it waits for the clean-up of an earlier run, when there is nothing new to clean up.
     has_begun: bool,

@@ -2,21 +2,55 @@
 
 use core::time::Duration;
 
+use super::decorators::Updated;
+use crate::description::{Behavior, Flow, Role};
 use crate::ports::KeyPort;
 use crate::prelude::*;
 use crate::script::Script;
 use crate::suggest::quote;
 use crate::value::{Class, DataType};
-use crate::{Action, Answer, Call, Input, Outcome, Ports, Value};
+use crate::{Action, Answer, Call, Input, Outcome, Ports, Registry, Value};
 
-#[derive(Ports)]
-pub(super) struct Code {
-    /// The script.
-    pub(super) code: Script,
+pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
+    let succeeds = || Behavior::new(Flow::Always(Answer::Success));
+    nodes.instant("AlwaysSuccess", |_| true).behavior(succeeds());
+    nodes.instant("AlwaysFailure", |_| false).behavior(Behavior::new(Flow::Always(Answer::Failure)));
+    nodes
+        .instant_with(
+            "Script",
+            #[inline(always)]
+            |_, ports: &Code, call| ports.code.run(call),
+        )
+        .behavior(succeeds().with_role("code", Role::Effect));
+    nodes
+        .condition_with(
+            "ScriptCondition",
+            #[inline(always)]
+            |_, ports: &Code, call| ports.code.test(call),
+        )
+        .behavior(Behavior::new(Flow::Test).with_role("code", Role::Test));
+    nodes
+        .instant_with("SetBlackboard", |_, ports: &SetBlackboard, call| ports.run(call))
+        .behavior(succeeds().with_role("output_key", Role::Target).with_role("value", Role::Source));
+    nodes
+        .instant_with("UnsetBlackboard", |_, ports: &UnsetBlackboard, call| {
+            Ok(_ = call.write(ports.key.0).take())
+        })
+        .behavior(succeeds().with_role("key", Role::Cleared));
+    nodes
+        .condition_with("WasEntryUpdated", |_, ports: &Updated<false>, call| Ok(ports.entry.look(call)))
+        .behavior(Behavior::new(Flow::Test).with_role("entry", Role::Watched));
+    nodes.stateful("Sleep", Sleep::setup).behavior(succeeds().with_role("msec", Role::Delay));
 }
 
 #[derive(Ports)]
-pub(super) struct SetBlackboard {
+struct Code {
+    /// The script.
+    code: Script,
+}
+
+#[derive(Ports)]
+struct SetBlackboard {
     /// The entry to write.
     output_key: KeyPort,
     /// A literal, or an entry to copy.
@@ -24,7 +58,7 @@ pub(super) struct SetBlackboard {
 }
 
 impl SetBlackboard {
-    pub(super) fn run(&self, call: &mut Call<'_>) -> Outcome<()> {
+    fn run(&self, call: &mut Call<'_>) -> Outcome<()> {
         let (target, value) = (self.output_key.0, self.value.borrow(call)?);
         let held_type =
             call.state.entries[target.index()].value.as_ref().and_then(|held| match held.plain() {
@@ -51,13 +85,13 @@ impl SetBlackboard {
 }
 
 #[derive(Ports)]
-pub(super) struct UnsetBlackboard {
+struct UnsetBlackboard {
     /// The entry to empty.
-    pub(super) key: KeyPort,
+    key: KeyPort,
 }
 
 #[derive(Ports)]
-pub(super) struct Sleep {
+struct Sleep {
     /// Milliseconds until it succeeds.
     msec: Input<u64>,
 }

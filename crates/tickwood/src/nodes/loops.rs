@@ -2,34 +2,62 @@
 
 use core::ops::RangeInclusive;
 
+use super::chain::Yielding;
 use super::decorators::ONE_CHILD;
 use crate::control::{Control, Keep, Memory, Node, Step};
+use crate::description::{Behavior, Flow, Role};
 use crate::outline::EntryId;
 use crate::ports::{Binder, Direction, Port, PortInfo, PortList};
 use crate::prelude::*;
 use crate::value::DataType;
-use crate::{Answer, Call, Data, Input, Outcome, Output, Ports, Status, Value};
+use crate::{Answer, Call, Data, Input, Outcome, Output, Ports, Registry, Status, Value};
 
-#[derive(Ports)]
-pub(super) struct RepeatPorts {
-    /// How many successes it takes; -1 is endless.
-    pub(super) num_cycles: Input<i64>,
+pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
+    const ROUNDS: [&str; 3] = ["done", "wanted", "child_was_running"];
+    let again = |after, times| Ok(Yielding(Again { after, times }));
+    let repeats = |after, port| Behavior::new(Flow::Repeat(after)).yielding().with_role(port, Role::Count);
+    nodes
+        .control("Repeat", move |ports: RepeatPorts| again(Answer::Success, ports.num_cycles))
+        .behavior(repeats(Answer::Success, "num_cycles"))
+        .memory(ROUNDS);
+    nodes
+        .control("RetryUntilSuccessful", move |ports: RetryPorts| again(Answer::Failure, ports.num_attempts))
+        .behavior(repeats(Answer::Failure, "num_attempts"))
+        .memory(ROUNDS);
+    nodes.alias("RetryUntilSuccesful", "RetryUntilSuccessful");
+
+    register_loop::<C, i64>(nodes, "LoopInt");
+    register_loop::<C, f64>(nodes, "LoopDouble");
+    register_loop::<C, bool>(nodes, "LoopBool");
+    register_loop::<C, String>(nodes, "LoopString");
+}
+
+fn register_loop<C: 'static, T: Data>(nodes: &mut Registry<C>, tag: &str) {
+    let behavior =
+        Behavior::new(Flow::ForEach).with_role("queue", Role::Queue).with_role("if_empty", Role::Answer);
+    nodes.control(tag, Loop::<T>::setup).behavior(behavior).memory(["cursor"]);
 }
 
 #[derive(Ports)]
-pub(super) struct RetryPorts {
+struct RepeatPorts {
+    /// How many successes it takes; -1 is endless.
+    num_cycles: Input<i64>,
+}
+
+#[derive(Ports)]
+struct RetryPorts {
     /// How many failures it takes; -1 is endless.
-    pub(super) num_attempts: Input<i64>,
+    num_attempts: Input<i64>,
 }
 
 /// `Repeat`, or `RetryUntilSuccessful`.
-pub(super) struct Again {
-    pub(super) after: Answer,
-    pub(super) times: Input<i64>,
+struct Again {
+    after: Answer,
+    times: Input<i64>,
 }
 
 #[derive(Clone, Copy, Memory)]
-pub(super) struct Rounds {
+struct Rounds {
     done: i64,
     /// As it was when the node was ticked.
     wanted: i64,
@@ -71,7 +99,7 @@ impl<C> Control<C> for Again {
 }
 
 /// `LoopInt`, `LoopDouble`, `LoopBool` or `LoopString`.
-pub(super) struct Loop<T> {
+struct Loop<T> {
     queue: Input<Value>,
     /// The items of a literal, parsed at load.
     literal: Vec<Value>,

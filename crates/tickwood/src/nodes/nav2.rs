@@ -1,12 +1,43 @@
-//! Nav2's generic nodes. They use only what is public, as a user's own nodes would.
+//! Nav2's generic nodes. Their logic uses only what is public, as that of a user's own nodes would.
 
 use core::ops::RangeInclusive;
 use core::time::Duration;
 
 use crate::control::{Control, Keep, Memory, Node, Step};
-use crate::{Answer, InOut, Input, Outcome, Ports, Status};
+use crate::description::{Behavior, Flow, Role, Walk};
+use crate::{Answer, InOut, Input, Outcome, Ports, Registry, Status};
 
-pub(super) struct PipelineSequence;
+pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
+    let sequence = |walk| Behavior::new(Flow::Sequence).with_walk(walk);
+    let until_halt = |flow| Behavior::new(flow).with_walk(Walk::Resume(Keep::UntilHalt));
+    nodes
+        .control("PipelineSequence", |()| Ok(PipelineSequence))
+        .behavior(sequence(Walk::Pipeline))
+        .memory(["furthest_child"]);
+    nodes.control("NonblockingSequence", |()| Ok(NonblockingSequence)).behavior(sequence(Walk::All));
+    nodes
+        .control("RecoveryNode", RecoveryNode::setup)
+        .behavior(until_halt(Flow::Recover))
+        .memory(["index", "retries", "allowed"]);
+    nodes
+        .control("RoundRobin", RoundRobin::setup)
+        .behavior(until_halt(Flow::Rotate).with_role("wrap_around", Role::Flag))
+        .default_follows_nav2("wrap_around");
+    nodes
+        .control("PersistentSequence", PersistentSequence::setup)
+        .behavior(sequence(Walk::Resume(Keep::UntilReset)).with_role("current_child_idx", Role::Place))
+        .memory(["index"]);
+    nodes
+        .control("RateController", RateController::setup)
+        .behavior(Behavior::new(Flow::Gate(Answer::Running)).with_role("hz", Role::Rate))
+        .memory(["period_ns"]);
+    nodes
+        .control("SingleTrigger", |()| Ok(SingleTrigger))
+        .behavior(Behavior::new(Flow::Gate(Answer::Failure)))
+        .memory(["is_spent"]);
+}
+
+struct PipelineSequence;
 
 impl<C> Control<C> for PipelineSequence {
     /// The furthest child that has been RUNNING.
@@ -36,7 +67,7 @@ impl<C> Control<C> for PipelineSequence {
     }
 }
 
-pub(super) struct NonblockingSequence;
+struct NonblockingSequence;
 
 impl<C> Control<C> for NonblockingSequence {
     type Memory = ();
@@ -56,14 +87,14 @@ impl<C> Control<C> for NonblockingSequence {
 }
 
 #[derive(Ports)]
-pub(super) struct RecoveryNode {
+struct RecoveryNode {
     /// How often the task is tried again.
     #[port(default = 1)]
     number_of_retries: Input<i64>,
 }
 
 #[derive(Clone, Copy, Default, Memory)]
-pub(super) struct Recovery {
+struct Recovery {
     child: usize,
     retries: i64,
     /// As it was when the node was ticked.
@@ -130,14 +161,14 @@ impl<C> Control<C> for RecoveryNode {
 }
 
 #[derive(Ports)]
-pub(super) struct RoundRobin {
+struct RoundRobin {
     /// Whether the first child follows the last.
     #[port(default = false)]
     wrap_around: Input<bool>,
 }
 
 #[derive(Clone, Copy, Default, Memory)]
-pub(super) struct Turn {
+struct Turn {
     index: usize,
     failures: usize,
     /// In this pass.
@@ -193,7 +224,7 @@ impl<C> Control<C> for RoundRobin {
 }
 
 #[derive(Ports)]
-pub(super) struct PersistentSequence {
+struct PersistentSequence {
     /// The entry that holds the index of the current child.
     current_child_idx: InOut<i64>,
 }
@@ -253,7 +284,7 @@ impl<C> Control<C> for PersistentSequence {
 }
 
 #[derive(Ports)]
-pub(super) struct RateController {
+struct RateController {
     /// How often a second the child is started.
     #[port(default = 10)]
     hz: Input<f64>,
@@ -295,7 +326,7 @@ impl<C> Control<C> for RateController {
     }
 }
 
-pub(super) struct SingleTrigger;
+struct SingleTrigger;
 
 impl<C> Control<C> for SingleTrigger {
     /// Whether the child has finished.

@@ -1,8 +1,29 @@
 //! Nodes whose children run side by side. A child has finished in this run if it holds its result.
 
-use crate::control::{Cause, Control, Memory, Node, Step};
+use crate::control::{Cause, Control, Memory, Node, Step, needs_of};
+use crate::description::{Behavior, Flow, NodeKind, Role, Walk};
+use crate::engine::Kind;
 use crate::prelude::*;
-use crate::{Answer, Input, Outcome, Ports};
+use crate::{Answer, Input, Outcome, Ports, Registry};
+
+pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
+    let behavior = Behavior::new(Flow::Parallel).with_walk(Walk::AllUnfinished);
+    let logic = |parallel: Parallel| {
+        let needs = needs_of::<C, _>(&parallel);
+        Ok((Kind::Parallel(Box::new(parallel)), needs))
+    };
+    nodes
+        .define("Parallel", NodeKind::Control, logic)
+        .behavior(behavior.clone())
+        .memory_of::<<Parallel as Control<C>>::Memory>()
+        .memory(["successes", "failures", "skipped", "success_count", "failure_count", "skips_count"])
+        .old_port_names("success_count", &["success_threshold", "threshold"])
+        .old_port_names("failure_count", &["failure_threshold"]);
+    nodes
+        .control("ParallelAll", ParallelAll::setup)
+        .behavior(behavior.with_role("max_failures", Role::FailureLimit))
+        .memory(["successes", "failures", "skipped", "max_failures", "first_failure"]);
+}
 
 /// A negative count is counted back from the number of children, so -1 is all of them.
 fn count<C>(port: &str, given: i64, node: &Node<'_, C>) -> Outcome<usize> {
@@ -109,14 +130,14 @@ impl<C> Control<C> for Parallel {
 }
 
 #[derive(Ports)]
-pub(super) struct ParallelAll {
+struct ParallelAll {
     /// How many failures make it fail; -1 is all.
     #[port(default = 1)]
     max_failures: Input<i64>,
 }
 
 #[derive(Clone, Copy, Memory)]
-pub(super) struct Account {
+struct Account {
     tally: Tally,
     max_failures: usize,
     first_failure: Cause,

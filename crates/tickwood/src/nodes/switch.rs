@@ -3,14 +3,25 @@
 use core::ops::RangeInclusive;
 
 use crate::control::{Control, Node, Step};
+use crate::description::{Behavior, Flow, Role};
 use crate::ports::{Binder, Port, PortList};
 use crate::prelude::*;
 use crate::script::equal_numbers;
 use crate::suggest::{nearest, quote};
 use crate::value::Vocabulary;
-use crate::{Answer, Call, Input, Member, Outcome, Ports, Value};
+use crate::{Answer, Call, Input, Member, Outcome, Ports, Registry, Value};
 
-pub(super) struct Switch<const CASES: usize> {
+pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
+    nodes.control("Switch2", Switch::<2>::setup);
+    nodes.control("Switch3", Switch::<3>::setup);
+    nodes.control("Switch4", Switch::<4>::setup);
+    nodes.control("Switch5", Switch::<5>::setup);
+    nodes.control("Switch6", Switch::<6>::setup);
+}
+
+const PORTS: [&str; 7] = ["variable", "case_1", "case_2", "case_3", "case_4", "case_5", "case_6"];
+
+struct Switch<const CASES: usize> {
     variable: Input<Value>,
     cases: Vec<Case>,
 }
@@ -71,8 +82,7 @@ impl Compared {
 
 impl<const CASES: usize> Ports for Switch<CASES> {
     fn declare() -> PortList {
-        let names = ["variable", "case_1", "case_2", "case_3", "case_4", "case_5", "case_6"];
-        names[..=CASES].iter().map(|name| <Input<Value> as Port>::declare(name)).collect()
+        PORTS[..=CASES].iter().map(|name| <Input<Value> as Port>::declare(name)).collect()
     }
 
     fn bind(binder: &mut Binder<'_, '_>) -> Option<Self> {
@@ -161,6 +171,14 @@ fn read(port: &Input<Value>, call: &Call<'_>) -> Outcome<Compared> {
 impl<C, const CASES: usize> Control<C> for Switch<CASES> {
     type Memory = ();
     const CHILDREN: RangeInclusive<usize> = CASES + 1..=CASES + 1;
+
+    fn behavior() -> Behavior {
+        let mut behavior = Behavior::new(Flow::Switch).with_role(PORTS[0], Role::Variable);
+        for &case in &PORTS[1..=CASES] {
+            behavior = behavior.with_role(case, Role::Case);
+        }
+        behavior
+    }
 
     fn enter(&self, (): &mut (), node: &mut Node<'_, C>) -> Outcome<Step> {
         Ok(Step::tick_alone(self.choose(node)?.unwrap_or(CASES)))

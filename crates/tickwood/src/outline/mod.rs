@@ -4,17 +4,16 @@
 
 mod entry;
 mod node;
-mod node_type;
 mod text;
 
 pub(crate) use entry::EntryInfo;
 pub use entry::{EntryId, EntryRef};
 pub use node::{NodeId, NodeRef, PortRef};
-pub(crate) use node_type::NodeType;
-pub use node_type::{NodeKind, Origin};
 pub use text::{Branches, Row};
 
 use crate::describe::{Document, Model};
+pub(crate) use crate::description::NodeType;
+pub use crate::description::{NodeKind, Origin};
 use crate::edition::Edition;
 use crate::ports::Direction;
 use crate::prelude::*;

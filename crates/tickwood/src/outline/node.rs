@@ -3,11 +3,12 @@
 use core::fmt;
 
 use super::{EntryRef, NodeInfo, NodeKind, NodeType, Origin, Outline, PortPlace};
-use crate::Diagnostic;
+use crate::control::Cause;
 use crate::describe::{Element, Model, Wrapping};
-use crate::ports::Direction;
+use crate::description::{Description, Direction, FieldKind};
 use crate::prelude::*;
 use crate::script::Script;
+use crate::{Diagnostic, Value};
 
 /// Identifies a node within its tree.
 ///
@@ -90,9 +91,32 @@ impl<'a> NodeRef<'a> {
         (self.origin() == Origin::BuiltIn).then_some(&self.node_type().name)
     }
 
+    /// What its type is like. A node that another stands in for has that one's description.
+    pub fn description(self) -> &'a Description {
+        &self.node_type().description
+    }
+
+    /// Reads the words of its memory, as a snapshot has them, by their fields. A cause is given as the
+    /// [number](Self::number) of its node, or 0 if there is none.
+    pub fn read_memory(self, words: &[u64]) -> impl Iterator<Item = (&'a str, Value)> {
+        self.description().memory.iter().zip(words).map(move |(field, &word)| {
+            let value = match field.kind {
+                FieldKind::Flag => Value::Bool(word != 0),
+                FieldKind::Unsigned => Value::new(word),
+                FieldKind::Signed => Value::Int(word.cast_signed()),
+                FieldKind::Real => Value::Real(f64::from_bits(word)),
+                FieldKind::Cause => {
+                    let node = self.outline.nodes.get(Cause(word as u32).node().index());
+                    Value::Int(node.filter(|_| word != 0).map_or(0, |node| node.number.into()))
+                }
+            };
+            (&*field.name, value)
+        })
+    }
+
     /// The part that it plays.
     pub fn kind(self) -> NodeKind {
-        self.node_type().kind
+        self.description().kind
     }
 
     /// Where its logic comes from.
@@ -193,9 +217,12 @@ impl<'a> NodeRef<'a> {
 
     /// `None` unless it has the logic of `RoundRobin`, and leaves out `wrap_around`.
     pub(crate) fn default_wrapping(self) -> Option<Wrapping> {
-        (self.built_in() == Some("RoundRobin") && self.attribute("wrap_around").is_none()).then(|| {
-            Wrapping::of(self.element().document, self.outline.models.get("RoundRobin"), self.outline.edition)
-        })
+        let port = self.description().ports.iter().find(|port| port.default_follows_nav2)?;
+        if self.attribute(&port.name).is_some() {
+            return None;
+        }
+        let model = self.outline.models.get(&self.node_type().name);
+        Some(Wrapping::of(self.element().document, model, self.outline.edition))
     }
 
     /// Its attributes as written, apart from `name` and `ID`.
@@ -250,7 +277,7 @@ impl<'a> NodeRef<'a> {
     fn port_name(self, port: PortPlace) -> &'a str {
         match port {
             PortPlace::Attribute(index) => self.element().document.attribute(index).name,
-            PortPlace::Declared(index) => &self.node_type().ports[index as usize].name,
+            PortPlace::Declared(index) => &self.description().ports[index as usize].name,
         }
     }
 }

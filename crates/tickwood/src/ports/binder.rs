@@ -51,7 +51,7 @@ impl<'a> Binder<'a, '_> {
 
     /// The part that it plays.
     pub fn kind(&self) -> NodeKind {
-        self.node_type.kind
+        self.node_type.description.kind
     }
 
     /// Writes to the entry that an attribute of an unknown node names.
@@ -72,7 +72,7 @@ impl<'a> Binder<'a, '_> {
     }
 
     fn port(&self, index: usize) -> &'a PortInfo {
-        &self.node_type.ports[index]
+        &self.node_type.description.ports[index]
     }
 
     fn text(&self, index: usize) -> Option<&'a str> {

@@ -4,16 +4,14 @@ mod binder;
 mod handles;
 mod keys;
 
-use alloc::borrow::Cow;
-
 pub use binder::Binder;
 pub(crate) use binder::{Given, Source};
 pub use handles::{InOut, Input, Output, Setting, Written};
 pub(crate) use keys::{KeyPort, Watch};
 
 use crate::Data;
+pub use crate::description::{Direction, PortInfo};
 use crate::prelude::*;
-use crate::value::{Class, DataType};
 
 /// The ports of a node: a struct with `#[derive(Ports)]`, `()`, one port, or a tuple of ports.
 ///
@@ -68,73 +66,6 @@ pub trait Port: Sized + Send + Sync + 'static {
 
 /// The ports of one type of node, in order.
 pub type PortList = Vec<PortInfo>;
-
-/// Which way data passes through a port.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    /// The node reads it.
-    In,
-    /// The node writes it.
-    Out,
-    /// Both.
-    InOut,
-}
-
-impl Direction {
-    /// Whether the node reads it.
-    pub fn reads(self) -> bool {
-        self != Self::Out
-    }
-
-    /// Whether the node writes it.
-    pub fn writes(self) -> bool {
-        self != Self::In
-    }
-}
-
-/// Describes one port.
-#[derive(Clone, Debug)]
-pub struct PortInfo {
-    pub(crate) name: Cow<'static, str>,
-    pub(crate) direction: Direction,
-    pub(crate) data_type: DataType,
-    pub(crate) default: Option<Cow<'static, str>>,
-    pub(crate) doc: Cow<'static, str>,
-    pub(crate) is_optional: bool,
-}
-
-impl PortInfo {
-    /// A port that carries a `T`.
-    pub fn new<T: Data>(name: impl Into<Cow<'static, str>>, direction: Direction) -> Self {
-        let data_type = DataType::of::<T>();
-        Self { name: name.into(), direction, data_type, default: None, doc: "".into(), is_optional: false }
-    }
-
-    /// Says that the XML may leave it out, though it has no default that text could spell.
-    #[must_use]
-    pub fn optional(self) -> Self {
-        Self { is_optional: true, ..self }
-    }
-
-    /// Sets the text that counts when the XML leaves the port out.
-    #[must_use]
-    pub fn with_default(self, text: impl Into<Cow<'static, str>>) -> Self {
-        Self { default: Some(text.into()), ..self }
-    }
-
-    /// Sets the description that editors show.
-    #[must_use]
-    pub fn with_doc(self, doc: impl Into<Cow<'static, str>>) -> Self {
-        Self { doc: doc.into(), ..self }
-    }
-
-    /// Whether an empty value is a value, and not an absent attribute.
-    pub(crate) fn takes_empty_text(&self) -> bool {
-        let is_required = self.default.is_none() && !self.is_optional;
-        self.direction == Direction::In
-            && (self.data_type.class == Class::Text || self.data_type.class == Class::Any && is_required)
-    }
-}
 
 impl<P: Port> Port for Option<P> {
     fn declare(name: &'static str) -> PortInfo {

@@ -56,7 +56,7 @@ fn write_node(node: NodeRef<'_>, depth: usize, xml: &mut String) {
         .attributes()
         .filter(|(name, _)| is_xml_name(name) && (!name.starts_with('_') || is_script(name)));
     let omitted =
-        node.node_type().ports.iter().filter(|port| node.attributes().all(|(name, _)| name != port.name));
+        node.description().ports.iter().filter(|port| node.attributes().all(|(name, _)| name != port.name));
     let defaults = omitted.filter_map(|port| Some((&*port.name, port.default.as_deref()?)));
     xml.extend([&indent, "<", tag]);
     for (name, value) in naming.into_iter().chain([("_uid", &*number)]).chain(given).chain(defaults) {
@@ -85,10 +85,10 @@ fn model_xml<'a>(types: impl Iterator<Item = (&'a str, &'a NodeType)>) -> String
 }
 
 fn entry_xml((name, node_type): (&str, &NodeType)) -> String {
-    let (tag, id) = (node_type.kind.tag(), escape(name));
-    let mut content: String = node_type.ports.iter().map(port_xml).collect();
-    if !node_type.doc.is_empty() {
-        let metadata = format!("<Metadata description=\"{}\"/>", escape(&node_type.doc));
+    let (tag, id) = (node_type.description.kind.tag(), escape(name));
+    let mut content: String = node_type.description.ports.iter().map(port_xml).collect();
+    if !node_type.description.doc.is_empty() {
+        let metadata = format!("<Metadata description=\"{}\"/>", escape(&node_type.description.doc));
         content += &format!("      <MetadataFields>\n        {metadata}\n      </MetadataFields>\n");
     }
     match content.is_empty() {

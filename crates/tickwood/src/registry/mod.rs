@@ -12,6 +12,7 @@ pub use registered::Registered;
 use crate::builder::Node;
 use crate::compile::{UnknownNodes, compile};
 use crate::control::{Control, boxed};
+use crate::description::Description;
 use crate::engine::Logic;
 use crate::outline::{NodeKind, NodeType, Origin};
 use crate::ports::{Binder, PortList};
@@ -77,8 +78,8 @@ impl<C: 'static> Registry<C> {
     ) -> Registered<'_> {
         let kind = if K::CHILDREN == (1..=1) { NodeKind::Decorator } else { NodeKind::Control };
         let registered = self.define(name, kind, move |ports| setup(ports).map(boxed));
-        registered.0.children = (*K::CHILDREN.start()).max(1)..=*K::CHILDREN.end();
-        registered
+        registered.0.description.children = (*K::CHILDREN.start()).max(1)..=*K::CHILDREN.end();
+        registered.behavior(K::behavior()).memory_of::<K::Memory>()
     }
 
     /// Adds a named constant, for scripts, `Switch` cases and number ports.
@@ -147,6 +148,20 @@ impl<C: 'static> Registry<C> {
         self.names.keys().map(String::as_str)
     }
 
+    /// What the node type of that name is like.
+    pub fn description(&self, name: &str) -> Option<&Description> {
+        self.node_type(name).map(|node_type| &node_type.description)
+    }
+
+    pub(crate) fn node_type(&self, name: &str) -> Option<&NodeType> {
+        self.names.get(name).map(|&index| &*self.definitions[index].node_type)
+    }
+
+    /// Lets an old tag load as the node `current`.
+    pub(crate) fn alias(&mut self, old: &str, current: &str) {
+        self.names.insert(old.to_owned(), self.names[current]);
+    }
+
     pub(crate) fn define<P: Ports>(
         &mut self,
         name: &str,
@@ -157,7 +172,8 @@ impl<C: 'static> Registry<C> {
     }
 
     fn add(&mut self, name: &str, kind: NodeKind, ports: PortList, make: Make<C>) -> Registered<'_> {
-        let node_type = Arc::new(NodeType { ports, ..NodeType::new(name, kind, self.origin) });
+        let node_type =
+            Arc::new(NodeType::new(name, self.origin, Description { ports, ..Description::new(kind) }));
         self.names.insert(name.to_owned(), self.definitions.len());
         let definition = Arc::get_mut(self.definitions.push_mut(Arc::new(Definition { node_type, make })));
         Registered(Arc::make_mut(&mut definition.expect("it was made just now").node_type), ())

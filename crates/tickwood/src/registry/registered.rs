@@ -1,7 +1,10 @@
 //! What more can be said of a node type once it is registered.
 
+use alloc::borrow::Cow;
 use core::time::Duration;
 
+use crate::control::Memory;
+use crate::description::{Behavior, PortInfo};
 use crate::leaves::CrashHook;
 use crate::outline::NodeType;
 use crate::prelude::*;
@@ -18,19 +21,76 @@ impl<Hook> Registered<'_, Hook> {
     #[track_caller]
     pub fn ports<const N: usize>(self, names: [&'static str; N]) -> Self {
         assert!(
-            N == self.0.ports.len(),
+            N == self.0.description.ports.len(),
             "`{}` has {} ports, but {N} names were given",
             self.0.name,
-            self.0.ports.len()
+            self.0.description.ports.len()
         );
-        self.0.ports.iter_mut().zip(names).for_each(|(port, name)| port.name = name.into());
+        self.0.description.ports.iter_mut().zip(names).for_each(|(port, name)| port.name = name.into());
         self
     }
 
     /// Describes the node, for [`Registry::models_xml`](crate::Registry::models_xml).
     pub fn doc(self, text: &str) -> Self {
-        self.0.doc = text.to_owned();
+        self.0.description.doc = text.to_owned();
         self
+    }
+
+    /// Says what the node does, for lints, proofs and pictures. It replaces what
+    /// [`Control::behavior`](crate::control::Control::behavior) gave.
+    pub fn behavior(self, behavior: Behavior) -> Self {
+        self.0.description.behavior = behavior;
+        self
+    }
+
+    /// Names the words of a memory that is a number or a tuple, in place of a derived struct.
+    ///
+    /// # Panics
+    /// If there are not as many names as words.
+    #[track_caller]
+    pub fn memory(self, names: impl IntoIterator<Item = impl Into<Cow<'static, str>>>) -> Self {
+        let names: Vec<_> = names.into_iter().collect();
+        let (words, given) = (self.0.description.memory.len(), names.len());
+        assert!(
+            words == given,
+            "`{}` has {words} words of memory, but {given} names were given",
+            self.0.name
+        );
+        for (field, name) in self.0.description.memory.iter_mut().zip(names) {
+            field.name = name.into();
+        }
+        self
+    }
+
+    pub(crate) fn memory_of<M: Memory>(self) -> Self {
+        self.0.description.memory = (0..M::WORDS).map(M::field).collect();
+        for field in self.0.description.memory.iter_mut().filter(|field| field.name.is_empty()) {
+            field.name = "memory".into();
+        }
+        self
+    }
+
+    /// Lets a port load under the names that it had before.
+    pub(crate) fn old_port_names(mut self, port: &str, old_names: &'static [&'static str]) -> Self {
+        self.port_mut(port).old_names = old_names;
+        self
+    }
+
+    /// Leaves the default of a port to `describe/round_robin.rs`.
+    pub(crate) fn default_follows_nav2(mut self, port: &str) -> Self {
+        self.port_mut(port).default_follows_nav2 = true;
+        self
+    }
+
+    /// Marks a built-in node that release 0.1.0 did not have.
+    pub(crate) fn after_first_edition(self) -> Self {
+        self.0.is_in_first_edition = false;
+        self
+    }
+
+    fn port_mut(&mut self, name: &str) -> &mut PortInfo {
+        let index = self.0.description.port_index(name).expect("a built-in node names its own ports");
+        &mut self.0.description.ports[index]
     }
 
     /// Sets how long a halted action may take to stop. The default is 5 seconds.

@@ -30,10 +30,11 @@ impl<C: 'static> Registry<C> {
         make: impl Fn(&mut Binder<'_, '_>) -> Outcome<A> + Send + Sync + 'static,
     ) -> bool {
         let old = self.names.get(name).map(|&index| self.definitions[index].node_type.clone());
-        let Some(old) = old.filter(|old| old.kind.is_leaf() && old.origin == Origin::Registered) else {
+        let Some(old) = old.filter(|old| old.description.kind.is_leaf() && old.origin == Origin::Registered)
+        else {
             return false;
         };
-        self.stand_in_leaf(name, old.kind, old.ports.clone(), make);
+        self.stand_in_leaf(name, old.description.kind, old.description.ports.clone(), make);
         true
     }
 

@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde::{Deserialize, Serialize};
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::format::Stored;
+use crate::description::{Behavior, Description, MemoryField};
 use crate::edition::Edition;
-use crate::outline::{NodeKind, NodeRef, NodeType, Origin, Outline};
+use crate::outline::{NodeKind, NodeRef, Origin, Outline};
 use crate::ports::{Binder, Direction, PortInfo};
 use crate::prelude::Arc;
 use crate::value::Class;
@@ -52,6 +54,32 @@ struct TypeRecord {
     /// A model's tag, or `Instant`.
     kind: String,
     ports: Vec<PortRecord>,
+    /// Only for a registered type that has a behavior or memory. Release 0.1.0 did not write this.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "if_understood")]
+    description: Option<DescriptionRecord>,
+}
+
+/// The rest of a [`Description`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct DescriptionRecord {
+    least_children: usize,
+    most_children: Option<usize>,
+    behavior: Behavior,
+    memory: Vec<MemoryField>,
+}
+
+/// A description only informs tools, so one with words from a later release must not keep its file from opening.
+fn if_understood<'de, D: Deserializer<'de>>(input: D) -> Result<Option<DescriptionRecord>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged)]
+    enum Found {
+        Understood(DescriptionRecord),
+        Other(IgnoredAny),
+    }
+    Ok(match Found::deserialize(input)? {
+        Found::Understood(record) => Some(record),
+        Found::Other(_) => None,
+    })
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -97,11 +125,13 @@ impl Source {
             let (written, node_type) = (node.type_name().to_owned(), node.node_type());
             source.models.extend(node.model().map(|model| (written.clone(), TypeRecord::of_model(model))));
             // As a stand-in too, a `RoundRobin` follows the model of that name.
-            if let (Some("RoundRobin"), Some(model)) = (node.built_in(), outline.models.get("RoundRobin")) {
+            if node.description().ports.iter().any(|port| port.default_follows_nav2)
+                && let Some(model) = outline.models.get(&node_type.name)
+            {
                 source.models.insert(node_type.name.clone(), TypeRecord::of_model(model));
             }
             if node.origin() == Origin::Registered {
-                source.registered.insert(node_type.name.clone(), TypeRecord::of_type(node_type));
+                source.registered.insert(node_type.name.clone(), TypeRecord::of_type(node.description()));
             }
             // A built-in node may stand in for the project's own of the same name.
             let may_stand_in = node.built_in().is_some() && node.model().is_some() && !node.kind().is_leaf();
@@ -132,11 +162,16 @@ impl Source {
         Ok(project)
     }
 
-    /// The tree, for showing. It can [load](Outline::load) the types that are storable in `nodes`.
+    /// The tree, for showing, with the descriptions that the user's nodes had. It can [load](Outline::load) the types
+    /// that are storable in `nodes`.
     pub fn outline<C: 'static>(&self, mut nodes: Registry<C>) -> Result<Arc<Outline>, LoadError> {
         self.prepare(&mut nodes);
         nodes.names.retain(|name, _| !self.registered.contains_key(name));
-        nodes.outline(&self.project()?, None)
+        let mut project = self.project()?;
+        for (name, record) in &self.registered {
+            project.descriptions.extend(record.description().map(|description| (name.clone(), description)));
+        }
+        nodes.outline(&project, None)
     }
 
     /// The user's own control nodes and decorators, whose logic is not here.
@@ -168,8 +203,11 @@ impl Source {
 
     /// Gives `nodes` the tree's constants, and takes away the built-in nodes that came after its edition.
     fn prepare<C: 'static>(&self, nodes: &mut Registry<C>) {
-        if self.edition == Edition::First && !self.registered.contains_key("Finally") {
-            nodes.names.remove("Finally");
+        if self.edition == Edition::First {
+            let Registry { names, definitions, .. } = nodes;
+            names.retain(|name, index| {
+                definitions[*index].node_type.is_in_first_edition || self.registered.contains_key(name)
+            });
         }
         for (name, stored) in &self.constants {
             if let Ok(value) = nodes.vocabulary.codecs.load(stored) {
@@ -195,10 +233,14 @@ impl TypeRecord {
         let port = |port: &ModelPort| {
             PortRecord::new(&port.name, port.direction, port.type_name.as_deref(), port.default.as_deref())
         };
-        Self { kind: model.kind.tag().into(), ports: model.ports.iter().map(port).collect() }
+        Self {
+            kind: model.kind.tag().into(),
+            ports: model.ports.iter().map(port).collect(),
+            description: None,
+        }
     }
 
-    fn of_type(node_type: &NodeType) -> Self {
+    fn of_type(description: &Description) -> Self {
         let port = |port: &PortInfo| {
             let type_name = match port.data_type.class {
                 Class::Bool => Some("bool"),
@@ -209,8 +251,29 @@ impl TypeRecord {
             };
             PortRecord::new(&port.name, port.direction, type_name, port.default.as_deref())
         };
-        let kind = if node_type.kind == NodeKind::Instant { "Instant" } else { node_type.kind.tag() };
-        Self { kind: kind.into(), ports: node_type.ports.iter().map(port).collect() }
+        let Description { kind, children, ports, behavior, memory, .. } = description;
+        let is_described = *behavior != Behavior::default() || !memory.is_empty();
+        Self {
+            kind: if *kind == NodeKind::Instant { "Instant" } else { kind.tag() }.into(),
+            ports: ports.iter().map(port).collect(),
+            description: is_described.then(|| DescriptionRecord {
+                least_children: *children.start(),
+                most_children: Some(*children.end()).filter(|most| *most != usize::MAX),
+                behavior: behavior.clone(),
+                memory: memory.clone(),
+            }),
+        }
+    }
+
+    fn description(&self) -> Option<Description> {
+        let record = self.description.clone()?;
+        Some(Description {
+            children: record.least_children..=record.most_children.unwrap_or(usize::MAX),
+            ports: self.ports.iter().map(PortRecord::info).collect(),
+            behavior: record.behavior,
+            memory: record.memory,
+            ..Description::new(self.kind())
+        })
     }
 
     fn kind(&self) -> NodeKind {
