@@ -117,6 +117,8 @@ pub enum Role {
     TimeLimit,
     /// Milliseconds that its clean-up may take after a halt.
     CleanUpLimit,
+    /// Milliseconds of a timer that serves some other end.
+    Duration,
     /// How often a second it starts its child. It starts it at once whenever it was IDLE.
     Rate,
     /// How many rounds it makes. -1 is endless.
