@@ -28,6 +28,8 @@ mod servers;
 mod signals;
 mod sleeping;
 mod snapshots;
+mod twin_lints;
+mod twin_proofs;
 mod values;
 
 use std::time::Duration;

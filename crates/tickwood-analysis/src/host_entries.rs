@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use tickwood::description::Role;
 use tickwood::outline::{EntryId, NodeKind, NodeRef, Origin, Outline};
 use tickwood::script::{Assignment, Expr, Script};
 
+use crate::described::role;
 use crate::selection::live_nodes;
 
 /// How far a run from left to right has come: the number of a node, and whether that node has ended.
@@ -40,10 +42,9 @@ pub(crate) fn read_before_written(
     uses.0.into_iter().filter(|(_, (_, needs_value))| *needs_value).map(|(entry, _)| entry).collect()
 }
 
-/// The ports of built-in nodes for which an entry without a value has a meaning.
+/// Whether an entry without a value has a meaning for that port.
 fn may_be_unset(node: NodeRef<'_>, port: &str) -> bool {
-    node.built_in().is_some()
-        && matches!(port, "variable" | "entry" | "current_child_idx" | "value_A" | "value_B")
+    matches!(role(node, port), Some(Role::Variable | Role::Watched | Role::Place | Role::Compared))
 }
 
 impl FirstUses {

@@ -10,7 +10,7 @@ use tickwood::outline::{Branches, NodeRef, Outline, Row};
 use tickwood::snapshot::format::{Node, Run};
 use tickwood::{Answer, Printable, Snapshot};
 
-use crate::json::of_stored;
+use crate::json::{Json, of_stored};
 use crate::{Error, time};
 
 /// A snapshot together with the tree in it.
@@ -46,7 +46,11 @@ impl Inspection {
             (self.snapshot.state(), self.snapshot.last_answer().map_or("IDLE", Answer::name));
         writeln!(out, "after tick {} at {}: {answer}", state.ticks, time(self.snapshot.time()))?;
         for Row { branches, node } in Branches::new(self.outline.nodes()) {
-            write!(out, "  {branches}{node}{}", self.stored(node).map(remarks).unwrap_or_default())?;
+            write!(
+                out,
+                "  {branches}{node}{}",
+                self.stored(node).map(|stored| remarks(node, stored)).unwrap_or_default()
+            )?;
             match self.clean_up_time(node) {
                 Some(left) => {
                     writeln!(out, " [cleaning up after its halt, {} left]", time(Duration::from_nanos(left)))
@@ -72,6 +76,7 @@ impl Inspection {
                 "name": node.name(),
                 "status": stored.map_or("IDLE", status),
                 "index": stored.and_then(|stored| stored.index),
+                "memory": memory(node, stored),
                 "timer_ns": stored.and_then(|stored| stored.timer_ns).or(self.clean_up_time(node)),
                 "restarts": stored.is_some_and(|stored| stored.run == Some(Run::Restart)),
             })
@@ -107,14 +112,27 @@ fn status(node: &Node) -> &'static str {
     node.status.map_or("IDLE", |reply| Answer::from(reply).name())
 }
 
-fn remarks(node: &Node) -> String {
+/// Every field of a node's memory, by name. A snapshot leaves out a memory that is all zeros.
+fn memory(node: NodeRef<'_>, stored: Option<&Node>) -> BTreeMap<String, Json> {
+    let mut words = stored.map(|stored| stored.memory.clone()).unwrap_or_default();
+    words.resize(node.description().memory.len(), 0);
+    node.read_memory(&words).map(|(name, value)| (name.to_owned(), Json(value))).collect()
+}
+
+fn remarks(described: NodeRef<'_>, node: &Node) -> String {
     let left = |left| format!("{} left", time(Duration::from_nanos(left)));
-    let notes = [
-        node.index.map(|index| format!("index {index}")),
-        node.timer_ns.map(left),
-        (node.run == Some(Run::Restart)).then(|| "starts again".to_owned()),
-    ];
-    let notes: Vec<_> = notes.into_iter().flatten().collect();
+    let mut notes = Vec::from_iter(node.index.map(|index| format!("index {index}")));
+    for ((name, value), word) in described.read_memory(&node.memory).zip(&node.memory) {
+        let note = format!("{} {value}", Printable(name));
+        // Most nodes that have an index keep it in a field of that name.
+        if *word != 0 && !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+    notes.extend(node.timer_ns.map(left));
+    if node.run == Some(Run::Restart) {
+        notes.push("starts again".to_owned());
+    }
     let notes = if notes.is_empty() { String::new() } else { format!(" [{}]", notes.join(", ")) };
     if node.status.is_some() { format!(": {}{notes}", status(node)) } else { notes }
 }

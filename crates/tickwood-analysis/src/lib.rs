@@ -20,6 +20,7 @@
 
 mod assumptions;
 pub mod check;
+mod described;
 mod error;
 pub mod explore;
 mod files;

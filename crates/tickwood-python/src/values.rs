@@ -10,6 +10,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyFloat, PyInt, PyString, PyType};
 use pyo3::{IntoPyObjectExt, intern};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use tickwood::description::Role;
 use tickwood::outline::{EntryId, Outline};
 use tickwood::{Answer, Member, Value};
 
@@ -116,12 +117,12 @@ pub(crate) fn to_value(object: &Bound<'_, PyAny>) -> Value {
 
 /// The entries that `Loop` nodes take their items from, sorted. A Python list is copied into those.
 pub(crate) fn queues(outline: &Outline) -> Vec<EntryId> {
-    let loops = outline.nodes().filter(|node| node.built_in().is_some_and(|name| name.starts_with("Loop")));
-    let mut queues: Vec<_> = loops
-        .flat_map(|node| node.ports())
-        .filter(|port| port.name == "queue")
-        .map(|port| port.entry.id())
-        .collect();
+    let mut queues = Vec::new();
+    for node in outline.nodes() {
+        let behavior = &node.description().behavior;
+        let ports = node.ports().filter(|port| behavior.role_of(port.name) == Some(Role::Queue));
+        queues.extend(ports.map(|port| port.entry.id()));
+    }
     queues.sort_unstable();
     queues
 }

@@ -1,14 +1,16 @@
 //! What can be told of a node without running it. Where it cannot be told, anything is possible.
 
 use tickwood::Answer;
+use tickwood::description::{Flow, Role};
 use tickwood::outline::{NodeKind, NodeRef, Outline};
 use tickwood::script::Expr;
 
-use super::names::sounds_like_a_question;
-use super::tags::{
-    can_be_skipped_by_guard, count, inverts, is_chain, is_sequence, keeps_place_after_failure, repetition,
-    starts_children_together, yields_between_children,
+use super::behavior::{
+    can_be_skipped_by_guard, count, inverts, is_chain, is_sequence, keeps_place_between_runs, repetition,
+    starts_children_together, wait_port, yields,
 };
+use super::names::sounds_like_a_question;
+use crate::described::{flow, given, port_with};
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Facts {
@@ -109,31 +111,36 @@ fn of_leaf(leaf: NodeRef<'_>) -> Facts {
         can_fail_at_once: true,
         can_run: leaf.kind() == NodeKind::Action && !is_question,
         is_question,
-        only_looks: is_question || leaf.built_in().is_none() && (seems_to_ask || may_have_output),
+        only_looks: is_question || flow(leaf) == Flow::Unknown && (seems_to_ask || may_have_output),
         is_guessed,
         ..Facts::default()
     };
     let is_constant = || {
-        let (_, script) = leaf.scripts().find(|(port, _)| *port == "code")?;
+        let (_, script) = leaf.scripts().find(|(port, _)| Some(*port) == port_with(leaf, Role::Test))?;
         let [Expr::Constant(value)] = script.statements() else { return None };
         Some(value.as_real()? != 0.0)
     };
-    match leaf.built_in() {
-        Some("AlwaysFailure") => Facts { can_succeed: false, ..any },
-        Some("ScriptCondition") if let Some(truth) = is_constant() => {
+    match flow(leaf) {
+        Flow::Test if let Some(truth) = is_constant() => {
             Facts { can_succeed: truth, can_fail: !truth, ..any }
         }
-        Some("Sleep") => {
-            let msec = count(leaf, "msec");
+        Flow::Always(answer) => {
+            let always = Facts {
+                can_succeed: answer == Answer::Success,
+                can_fail: answer == Answer::Failure,
+                can_skip: answer == Answer::Skipped,
+                ..any
+            };
+            let Some(port) = wait_port(leaf) else { return always };
+            let msec = count(leaf, port);
             Facts {
-                can_fail: false,
                 can_run: msec != Some(0),
                 can_succeed_at_once: msec <= Some(0),
+                can_fail_at_once: msec <= Some(0),
                 least_msec: msec.unwrap_or(0),
-                ..any
+                ..always
             }
         }
-        Some(_) if leaf.kind() == NodeKind::Instant => Facts { can_fail: false, ..any },
         _ => any,
     }
 }
@@ -157,81 +164,91 @@ fn of_parent(node: NodeRef<'_>, children: &[Facts]) -> Facts {
         is_guessed: any(|child| child.is_guessed),
     };
     let child = children[0];
-    let finishes = child.can_succeed || child.can_fail;
-    let finishes_at_once = child.can_succeed_at_once || child.can_fail_at_once;
     if let Some((port, again_after)) = repetition(node) {
-        return of_repetition(count(node, port), again_after, child, open);
+        return of_repetition(count(node, port), again_after, yields(node), child, open);
     }
-    let refusal = node
-        .attribute("else")
-        .or(node.attribute("return_on_mismatch"))
-        .unwrap_or("FAILURE")
-        .parse::<Answer>();
     if is_chain(node) {
         return of_chain(node, children, open);
     }
-    match node.built_in().unwrap_or_default() {
-        "SubTree" => child,
-        "Inverter" => child.inverted(),
-        "ForceSuccess" => Facts {
-            can_succeed: finishes,
-            can_succeed_at_once: finishes_at_once,
-            least_msec: if child.can_fail { 0 } else { child.least_msec },
-            can_fail: false,
-            is_question: false,
-            ..child
-        },
-        "ForceFailure" => Facts {
-            can_succeed: false,
-            can_fail: finishes,
-            can_fail_at_once: finishes_at_once,
-            least_msec: 0,
-            is_question: false,
-            ..child
-        },
-        "KeepRunningUntilFailure" => {
-            Facts { can_succeed: false, can_skip: false, can_run: true, is_question: false, ..child }
-        }
-        "Timeout" => Facts {
-            can_fail: child.can_fail || child.can_run,
-            least_msec: child.least_msec.min(count(node, "msec").unwrap_or(0)),
-            ..child
-        },
-        "Finally" if let [main, cleanup] = *children => of_finally(main, cleanup, open),
-        "Delay" if let Some(msec @ 1..) = count(node, "delay_msec") => Facts {
-            least_msec: child.least_msec.saturating_add(msec),
-            can_run: true,
-            can_succeed_at_once: false,
-            can_fail_at_once: false,
-            is_question: false,
-            ..child
-        },
-        "Delay" => Facts { can_run: true, has_later_step: true, is_question: false, ..child },
-        tag if tag == "Precondition" || tag.starts_with("BlackboardCheck") => Facts {
-            can_skip: open.can_skip
-                || !matches!(refusal, Ok(Answer::Success | Answer::Failure | Answer::Running)),
-            can_run: open.can_run || refusal == Ok(Answer::Running),
-            ..open
-        },
-        "RunOnce" | "SkipUnlessUpdated" => Facts { can_skip: true, is_question: false, ..open },
-        tag if tag.starts_with("Loop") || tag == "WaitValueUpdate" => {
-            Facts { can_skip: true, can_run: true, is_question: false, ..open }
-        }
-        "" => Facts { can_skip: true, is_question: false, ..open },
-        _ => open,
+    match flow(node) {
+        Flow::Map { success, failure, skipped } => of_map([success, failure, skipped], child),
+        Flow::Gate(refusal) => of_gate(node, refusal, child, open),
+        Flow::CleanUp if let [main, cleanup] = *children => of_finally(main, cleanup, open),
+        Flow::ForEach => Facts { can_skip: true, can_run: true, is_question: false, ..open },
+        Flow::Sequence
+        | Flow::Fallback
+        | Flow::Rotate
+        | Flow::Parallel
+        | Flow::Branch
+        | Flow::Switch
+        | Flow::Recover => open,
+        _ => Facts { can_skip: true, is_question: false, ..open },
     }
+}
+
+/// The node's answers are for the child's SUCCESS, FAILURE and SKIPPED.
+fn of_map([success, failure, skipped]: [Answer; 3], child: Facts) -> Facts {
+    let can_give = |answer, can_succeed, can_fail| {
+        success == answer && can_succeed
+            || failure == answer && can_fail
+            || skipped == answer && child.can_skip
+    };
+    let can = |answer| can_give(answer, child.can_succeed, child.can_fail);
+    let can_at_once = |answer| can_give(answer, child.can_succeed_at_once, child.can_fail_at_once);
+    let succeeds_only_with_child = !can_give(Answer::Success, false, child.can_fail);
+    Facts {
+        can_succeed: can(Answer::Success),
+        can_fail: can(Answer::Failure),
+        can_skip: can(Answer::Skipped),
+        can_run: child.can_run || [success, failure, skipped].contains(&Answer::Running),
+        can_succeed_at_once: can_at_once(Answer::Success),
+        can_fail_at_once: can_at_once(Answer::Failure),
+        least_msec: if success == Answer::Success && succeeds_only_with_child { child.least_msec } else { 0 },
+        is_question: child.is_question
+            && success.is_finished()
+            && failure.is_finished()
+            && success != failure,
+        ..child
+    }
+}
+
+fn of_gate(node: NodeRef<'_>, refusal: Answer, child: Facts, open: Facts) -> Facts {
+    if let Some(port) = port_with(node, Role::TimeLimit) {
+        let least_msec = child.least_msec.min(count(node, port).unwrap_or(0));
+        return Facts { can_fail: child.can_fail || child.can_run, least_msec, ..child };
+    }
+    if let Some(port) = port_with(node, Role::Delay) {
+        let delayed = Facts { can_run: true, is_question: false, ..child };
+        let Some(msec @ 1..) = count(node, port) else { return Facts { has_later_step: true, ..delayed } };
+        let least_msec = child.least_msec.saturating_add(msec);
+        return Facts { least_msec, can_succeed_at_once: false, can_fail_at_once: false, ..delayed };
+    }
+    if let Some(port) = port_with(node, Role::Answer) {
+        // It is `None` if an entry holds it.
+        let refusal = given(node, port).map_or(Some(refusal), |text| text.parse().ok());
+        return Facts {
+            can_skip: open.can_skip || refusal.is_none_or(|answer| answer == Answer::Skipped),
+            can_run: open.can_run || refusal == Some(Answer::Running),
+            ..open
+        };
+    }
+    // A limit on the rate holds only under a parent that does not clear it, and there nothing waits for it.
+    if refusal.is_finished() || port_with(node, Role::Rate).is_some() {
+        return open;
+    }
+    Facts { can_skip: true, can_run: open.can_run || refusal == Answer::Running, is_question: false, ..open }
 }
 
 /// A fallback is worked out as a sequence with every answer inverted.
 fn of_chain(node: NodeRef<'_>, children: &[Facts], open: Facts) -> Facts {
-    let (is_fallback, yields) = (!is_sequence(node), yields_between_children(node));
+    let (is_fallback, yields) = (!is_sequence(node), yields(node));
     let mut chain = Facts { can_fail: false, can_fail_at_once: false, can_skip: true, ..open };
     for (position, child) in children.iter().enumerate() {
         let child = child.inverted_if(is_fallback);
         let yields_after = yields && position + 1 < children.len();
         // So far `can_succeed_at_once` says whether this child can be reached at once. A node that keeps its
-        // place after a failure can begin at any child.
-        let can_be_first = chain.can_succeed_at_once || keeps_place_after_failure(node);
+        // place between runs can begin at any child.
+        let can_be_first = chain.can_succeed_at_once || keeps_place_between_runs(node);
         chain.can_fail_at_once |= can_be_first && child.can_fail_at_once;
         chain.can_succeed_at_once &= child.can_skip || child.can_succeed_at_once && !yields_after;
         chain.can_yield |= yields_after && child.can_succeed_at_once;
@@ -244,11 +261,11 @@ fn of_chain(node: NodeRef<'_>, children: &[Facts], open: Facts) -> Facts {
 }
 
 /// A retry is worked out as a `Repeat` with every answer inverted. `times` is `None` if an entry holds it.
-fn of_repetition(times: Option<i64>, again_after: Answer, child: Facts, open: Facts) -> Facts {
+fn of_repetition(times: Option<i64>, again_after: Answer, yields: bool, child: Facts, open: Facts) -> Facts {
     let is_retry = again_after == Answer::Failure;
     let child = child.inverted_if(is_retry);
     let has_later_step = child.has_later_step || child.can_run;
-    let can_yield = child.can_yield || child.can_succeed_at_once;
+    let can_yield = child.can_yield || yields && child.can_succeed_at_once;
     let repeat = match times {
         Some(-1) => Facts {
             can_succeed: false,
@@ -261,7 +278,7 @@ fn of_repetition(times: Option<i64>, again_after: Answer, child: Facts, open: Fa
         Some(1) => child,
         Some(times @ 2..) => Facts {
             least_msec: child.least_msec.saturating_mul(times),
-            can_succeed_at_once: false,
+            can_succeed_at_once: child.can_succeed_at_once && !yields,
             can_yield,
             has_later_step,
             ..child

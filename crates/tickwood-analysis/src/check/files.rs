@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use hashbrown::{HashMap, HashSet};
 use tickwood::{LoadError, Project, Registry, Severity};
 
-use super::tags::is_call;
+use super::behavior::is_call;
 use super::{Finding, check_tree, tidy};
 use crate::Error;
 use crate::files::find;

@@ -12,11 +12,11 @@
 //! ```
 
 mod access;
+mod behavior;
 mod facts;
 mod files;
 mod names;
 mod rules;
-mod tags;
 mod texts;
 
 use std::io::{self, Write};
@@ -124,12 +124,7 @@ impl<'a> Lint<'a> {
         self.facts[node.id().index()]
     }
 
-    /// The nodes with one of these built-in tags.
-    fn each(&self, tags: &'static [&str]) -> impl Iterator<Item = NodeRef<'a>> + use<'a> {
-        self.outline.nodes().filter(|node| node.built_in().is_some_and(|tag| tags.contains(&tag)))
-    }
-
-    /// The nodes for which a question from [`tags`] holds.
+    /// The nodes for which a question from [`behavior`] holds.
     fn nodes_that(&self, holds: fn(NodeRef<'_>) -> bool) -> impl Iterator<Item = NodeRef<'a>> + use<'a> {
         self.outline.nodes().filter(move |node| holds(*node))
     }

@@ -6,7 +6,7 @@ use tickwood::outline::{EntryId, NodeRef, Origin, Outline, PortRef};
 use tickwood::script::{Assignment, Expr, Script};
 
 use super::access::for_each_expr;
-use super::tags::{has_untyped_ports, is_call, storing_ports};
+use super::behavior::{is_call, is_untyped, storing_ports};
 
 #[derive(Clone, Copy)]
 pub(super) struct NumberText<'a> {
@@ -118,7 +118,7 @@ fn source_of_port<'a>(node: NodeRef<'a>, port: PortRef<'a>) -> Option<Source<'a>
         }
         return Some(node.attribute(value).and_then(NumberText::new).map_or(Source::Other, Source::Text));
     }
-    if has_untyped_ports(node) {
+    if is_untyped(node, port.name) {
         return None;
     }
     if node.origin() != Origin::Unknown || port.direction.is_some_and(|direction| direction.writes()) {

@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use tickwood::observer::LeafCall;
 use tickwood::outline::{EntryId, NodeId, NodeRef, Origin, Outline};
 use tickwood::stepping::{Mark, Pause, Stepped};
-use tickwood::{Answer, Instance, Observer, Registry, TickError};
+use tickwood::{Answer, Instance, Observer, TickError};
 
 use super::property::Monitor;
 use super::rules::{Host, Rules};
@@ -418,11 +418,19 @@ impl<'a> Machine<'a> {
 }
 
 fn start(explorer: &Explorer, (project, tree): Subject<'_>) -> Result<Instance<World>, Error> {
-    let (mut nodes, mut project) = (Registry::new(), project.clone());
+    let (mut nodes, mut project) = (explorer.nodes.clone(), project.clone());
     add_stand_ins(nodes.unknown_leaves(|_| Ok(Free)), explorer.stand_ins.clone());
     let keys = explorer.blackboard.keys().filter(|key| !key.contains('/'));
     keys.for_each(|key| _ = project.declare_entry(key));
     let tree = tree.map_or_else(|| nodes.compile(&project), |id| nodes.compile_tree(&project, id))?;
+    // The state of a user's action is not in a mark, so a search would merge states that differ.
+    let is_users_leaf = |node: &NodeRef<'_>| node.kind().is_leaf() && node.origin() == Origin::Registered;
+    if let Some(leaf) = tree.outline().nodes().find(is_users_leaf) {
+        let name = tickwood::quote(leaf.type_name());
+        return Err(Error::Input(format!(
+            "the leaf {name} cannot run in a search; leave it out of the explorer's nodes, and it gives every answer"
+        )));
+    }
     let mut instance = tree.instance();
     for (entry, value) in entries(&explorer.blackboard, tree.outline())? {
         instance.set(entry, value)?;

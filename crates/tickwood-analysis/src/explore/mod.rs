@@ -34,6 +34,7 @@ use search::Goal;
 pub use survey::Survey;
 use tickwood::{Project, Registry};
 pub use witness::Witness;
+pub use world::World;
 
 use crate::Error;
 use crate::json::Json;
@@ -45,6 +46,11 @@ pub type Subject<'a> = (&'a Project, Option<&'a str>);
 /// What a search assumes, and what it may spend.
 #[non_exhaustive]
 pub struct Explorer {
+    /// The nodes whose real logic runs: the built-in ones, and any control nodes and decorators that you add.
+    ///
+    /// Such a node must decide by nothing but its memory, its ports, its timer and its children. Leaves cannot be
+    /// added, since the search gives them every answer.
+    pub nodes: Registry<World>,
     /// For each unknown type of node with children, the known one that it is taken to behave like.
     pub stand_ins: BTreeMap<String, String>,
     /// The first values of entries. The host is taken not to write these again.
@@ -76,6 +82,7 @@ pub enum Verdict<T> {
 impl Default for Explorer {
     fn default() -> Self {
         Self {
+            nodes: Registry::new(),
             stand_ins: BTreeMap::new(),
             blackboard: BTreeMap::new(),
             host_writes: Vec::new(),
@@ -114,7 +121,7 @@ impl Explorer {
 
     fn machine<'a>(&'a self, trees: &[Subject<'a>], properties: &[Property]) -> Result<Machine<'a>, Error> {
         if !self.stand_ins.is_empty() {
-            let outlines = trees.iter().map(|(project, tree)| Registry::<()>::new().outline(project, *tree));
+            let outlines = trees.iter().map(|(project, tree)| self.nodes.outline(project, *tree));
             check_stand_ins(self.stand_ins.keys(), &outlines.collect::<Result<Vec<_>, _>>()?)?;
         }
         Machine::new(self, trees, properties)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
-use tickwood::outline::{EntryId, NodeRef, Outline};
+use tickwood::outline::{EntryId, NodeRef, Origin, Outline};
 use tickwood::{Instance, Value};
 
 use super::Explorer;
@@ -145,7 +145,8 @@ impl Rules {
     /// The variables that a node's scripts and ports name.
     pub(super) fn named_by(&self, side: usize, node: NodeRef<'_>) -> impl Iterator<Item = &Variable> {
         let in_scripts = node.scripts().flat_map(|(_, script)| script.entries().iter().copied());
-        let in_ports = node.ports().filter(move |_| node.built_in().is_some()).map(|port| port.entry.id());
+        let in_ports =
+            node.ports().filter(move |_| node.origin() != Origin::Unknown).map(|port| port.entry.id());
         in_scripts.chain(in_ports).filter_map(move |entry| Some(self.variable(side, entry)?.1))
     }
 }

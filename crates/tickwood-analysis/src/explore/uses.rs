@@ -2,14 +2,16 @@
 
 use hashbrown::HashMap;
 use tickwood::Value;
+use tickwood::description::{Flow, PortInfo, Role};
 use tickwood::outline::{EntryId, NodeKind, NodeRef, Origin, Outline, PortRef};
 use tickwood::script::{Assignment, Comparison, Expr, Operator, Script};
 
 use super::classes::Test;
+use crate::described::{flow, given, port_with, role};
 
 #[derive(Default)]
 pub(super) struct Uses {
-    /// A script or a built-in node writes it.
+    /// A script or a node whose logic runs writes it.
     pub(super) by_tree: bool,
     /// A leaf may write it, and a model says so.
     pub(super) by_leaf: bool,
@@ -51,12 +53,18 @@ pub(super) struct Analysis<'a> {
 
 /// The number of the last node that can be ticked before `node` does anything for the last time in a pass.
 pub(super) fn reach(node: NodeRef<'_>) -> usize {
-    let acts_in_halts = node.attribute("_onHalted").is_some()
-        || node
-            .ancestors()
-            .chain([node])
-            .any(|above| matches!(above.built_in(), Some("TryCatch" | "Finally")));
+    let acts_in_halts =
+        node.attribute("_onHalted").is_some() || node.ancestors().chain([node]).any(may_tick_in_halt);
     if acts_in_halts { usize::MAX } else { node.number() + node.branch().len() - 1 }
+}
+
+/// A user's node that says nothing of itself may, and may also tick its children in any order.
+fn may_tick_in_halt(node: NodeRef<'_>) -> bool {
+    match flow(node) {
+        Flow::CleanUp => true,
+        Flow::Unknown if node.origin() == Origin::Registered => true,
+        _ => port_with(node, Role::TickOnHalt).is_some(),
+    }
 }
 
 impl<'a> Analysis<'a> {
@@ -84,7 +92,7 @@ impl<'a> Analysis<'a> {
                     );
                 } else {
                     uses.by_stand_in |= may_write && is_stand_in(node);
-                    this.built_in_port(port);
+                    this.known_port(port);
                 }
             }
             node.scripts().for_each(|(attribute, script)| this.script(attribute, script));
@@ -135,55 +143,60 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    fn built_in_port(&mut self, port: PortRef<'_>) {
+    /// A port of a node whose real logic runs.
+    fn known_port(&mut self, port: PortRef<'_>) {
         let (node, entry) = (self.node, port.entry.id());
-        let tag = node.built_in().unwrap_or_default();
-        match port.name {
-            "variable" => {
-                let cases = node.attributes().filter(|(name, _)| name.starts_with("case_"));
-                cases.for_each(|(name, _)| self.compare_with_port(entry, name));
+        // A stand-in does not see the ports that only the unknown node has.
+        let Some(declared) = node.description().port(port.name) else { return };
+        let role = role(node, declared.name());
+        self.entry(entry).by_tree |= declared.direction().writes();
+        match role {
+            Some(Role::Variable) => self.compare_with_ports(entry, declared, Role::Case),
+            Some(Role::Case) => self.compare_with_ports(entry, declared, Role::Variable),
+            Some(Role::Compared) => self.compare_with_ports(entry, declared, Role::Compared),
+            Some(Role::Delay | Role::TimeLimit | Role::Duration) => {
+                self.test(entry, Comparison::Equal, Value::Int(0))
             }
-            name if name.starts_with("case_") => self.compare_with_port(entry, "variable"),
-            "value_A" => self.compare_with_port(entry, "value_B"),
-            "value_B" => self.compare_with_port(entry, "value_A"),
-            "msec" | "delay_msec" => self.test(entry, Comparison::Equal, Value::Int(0)),
-            "halt_timeout_msec" => self.test(entry, Comparison::Greater, Value::Int(10)),
-            "hz" => self.reading(entry).matters = true,
-            "then_skip" | "wrap_around" | "catch_on_halt" => self.read(entry, Sink::Truth),
-            "else" | "if_empty" | "return_on_mismatch" => {
+            Some(Role::CleanUpLimit) => self.test(entry, Comparison::Greater, Value::Int(10)),
+            Some(Role::Rate) => self.reading(entry).matters = true,
+            Some(Role::Flag | Role::TickOnHalt) => self.read(entry, Sink::Truth),
+            Some(Role::Answer) => {
                 for answer in ["SUCCESS", "FAILURE", "RUNNING", "SKIPPED"] {
                     self.test(entry, Comparison::Equal, Value::new(answer));
                 }
             }
-            "entry" => {
+            Some(Role::Watched) => {
                 let uses = self.reading(entry);
                 (uses.matters, uses.is_watched, uses.may_be_unset) = (true, true, true);
             }
-            "value" if tag == "SetBlackboard" => {
-                let target = node.ports().find(|port| port.name == "output_key");
+            Some(Role::Source) => {
+                let target = node.ports().find(|port| Some(port.name) == port_with(node, Role::Target));
                 self.read(entry, target.map_or(Sink::Nowhere, |target| Sink::Copy(target.entry.id())));
             }
             // The text of a script, which is fixed at load.
-            "code" | "if" => {}
-            _ if port.direction.is_none() || node.model().is_some() && tag != node.type_name() => {}
+            Some(Role::Test | Role::Effect) => {}
             _ => {
-                let uses = self.entry(entry);
-                uses.by_tree |= port.direction.is_some_and(|direction| direction.writes());
-                uses.may_be_unset |= matches!(tag, "UnsetBlackboard" | "PersistentSequence");
-                if port.direction.is_some_and(|direction| direction.reads()) {
+                self.entry(entry).may_be_unset |= matches!(role, Some(Role::Cleared | Role::Place));
+                if declared.direction().reads() {
                     self.read(entry, Sink::Calculation(None));
                 }
             }
         }
     }
 
-    fn compare_with_port(&mut self, entry: EntryId, other: &str) {
+    /// Notes that the entry of the port `own` is tested against each other port with that role.
+    fn compare_with_ports(&mut self, entry: EntryId, own: &PortInfo, role: Role) {
+        for other in self.node.description().behavior.ports_with(role).filter(|other| *other != own.name()) {
+            self.compare_with_port(entry, other, own.is_text());
+        }
+    }
+
+    fn compare_with_port(&mut self, entry: EntryId, other: &str, is_text: bool) {
+        let literal = given(self.node, other).unwrap_or_default();
         let constant = match self.node.ports().find(|port| port.name == other) {
             Some(port) => self.constants.get(&port.entry.id()).cloned(),
-            None if self.node.built_in() == Some("BlackboardCheckString") => {
-                Some(Value::new(self.node.attribute(other).unwrap_or_default().to_owned()))
-            }
-            None => Some(Value::guess(self.node.attribute(other).unwrap_or_default())),
+            None if is_text => Some(Value::new(literal.to_owned())),
+            None => Some(Value::guess(literal)),
         };
         match constant {
             Some(constant) => {
@@ -197,9 +210,8 @@ impl<'a> Analysis<'a> {
     }
 
     fn script(&mut self, attribute: &str, script: &Script) {
-        let is_test =
-            matches!(attribute, "_failureIf" | "_successIf" | "_skipIf" | "_while" | "_onlyIf" | "if")
-                || attribute == "code" && self.node.built_in() == Some("ScriptCondition");
+        let is_test = matches!(attribute, "_failureIf" | "_successIf" | "_skipIf" | "_while" | "_onlyIf")
+            || role(self.node, attribute) == Some(Role::Test);
         for (from_end, statement) in script.statements().iter().rev().enumerate() {
             self.expression(
                 script,

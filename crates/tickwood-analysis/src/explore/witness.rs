@@ -8,10 +8,9 @@ use std::ops::ControlFlow::{Break, Continue};
 use hashbrown::HashMap;
 use tickwood::observer::LeafCall;
 use tickwood::outline::{NodeId, NodeRef, Outline};
-use tickwood::{Answer, Printable, Registry};
+use tickwood::{Answer, Printable};
 use unicode_width::UnicodeWidthStr;
 
-use super::Subject;
 use super::machine::Machine;
 use super::world::Deed;
 use crate::json::Json;
@@ -72,8 +71,7 @@ impl Witness {
         let keys = (0..own.len()).map(|side| Scenario::tree_key(machine.outline(side)));
         let apart = Scenario { for_tree: keys.zip(own.clone()).collect(), ..base };
         [own.into_iter().reduce(merge)?, apart].into_iter().find_map(|scenario| {
-            let replays =
-                machine.subjects.iter().zip(&parts).map(|(subject, part)| replay(&scenario, *subject, part));
+            let replays = parts.iter().enumerate().map(|(side, part)| replay(&scenario, machine, side, part));
             let story = match &replays.collect::<Option<Vec<_>>>()?[..] {
                 [first, second] => {
                     side_by_side([0, 1].map(|side| machine.outline(side).root().file()), first, second)
@@ -178,13 +176,14 @@ fn merge(mut first: Scenario, second: Scenario) -> Scenario {
 }
 
 /// `None` unless the scenario makes the calls that the search saw.
-fn replay(scenario: &Scenario, (project, tree): Subject<'_>, part: &Part) -> Option<Replay> {
-    let mut simulation = scenario.start(&Registry::new(), project, tree).ok()?;
+fn replay(scenario: &Scenario, machine: &mut Machine<'_>, side: usize, part: &Part) -> Option<Replay> {
+    let (project, tree) = machine.subjects[side];
+    let mut simulation = scenario.start(&machine.explorer.nodes, project, tree).ok()?;
     let (mut narrator, mut story, mut lines, mut calls) =
         (Narrator::untimed(), Vec::new(), Vec::new(), Vec::new());
     let mut ending = String::new();
     while !simulation.is_over() {
-        let ticked = simulation.tick(&mut ()).map(|tick| tick.answer());
+        let ticked = simulation.tick(&mut machine.world).map(|tick| tick.answer());
         let tick = simulation.last_tick();
         calls.extend(tick.trace.events.iter().filter_map(|event| match *event {
             Happening::Called(leaf, call) => Some((leaf, call)),

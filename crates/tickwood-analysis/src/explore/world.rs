@@ -69,7 +69,8 @@ pub(super) enum Deed {
     },
 }
 
-pub(super) struct World {
+/// The world of a search. A node can do nothing with it, so any node that is written for every world suits it.
+pub struct World {
     pub(super) rules: Arc<Rules>,
     pub(super) side: usize,
     pub(super) dice: Dice,

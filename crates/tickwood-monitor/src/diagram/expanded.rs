@@ -6,6 +6,8 @@ use std::collections::VecDeque;
 
 use hashbrown::HashMap;
 use quick_xml::events::{BytesStart, Event};
+use tickwood::Registry;
+use tickwood::description::Flow;
 use tickwood::outline::NodeKind;
 
 use super::{Diagram, Family, Node};
@@ -28,6 +30,10 @@ struct Element {
 impl Element {
     fn get(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    fn is_call(&self) -> bool {
+        self.tag == NodeKind::SubTree.tag()
     }
 
     fn read(start: &BytesStart<'_>) -> Result<Self, quick_xml::Error> {
@@ -83,6 +89,7 @@ impl Expanded {
 
         let blackboards = vec![main.get("ID").unwrap_or_default().to_owned()];
         let mut read = Self { diagram: Diagram::default(), places: HashMap::new(), blackboards };
+        let built_in = Registry::new();
         let mut pending = vec![(None, &elements[main.children[0]])];
         while let Some((parent, element)) = pending.pop() {
             let place = read.diagram.nodes.len();
@@ -91,7 +98,7 @@ impl Expanded {
             }
             let body = bodies
                 .get_mut(&element.get("ID"))
-                .filter(|_| element.tag == "SubTree")
+                .filter(|_| element.is_call())
                 .and_then(VecDeque::pop_front);
             read.blackboards.extend(body.and_then(|body| body.get("_fullpath")).map(str::to_owned));
             pending.extend(
@@ -100,17 +107,23 @@ impl Expanded {
             read.places
                 .extend(element.get("_uid").and_then(|uid| uid.parse().ok()).map(|uid: u16| (uid, place)));
             parent.into_iter().for_each(|parent: usize| read.diagram.nodes[parent].children.push(place));
-            read.diagram.nodes.push(node(element, parent, &tags));
+            read.diagram.nodes.push(node(element, parent, &tags, &built_in));
         }
         Ok(read)
     }
 }
 
-fn node(element: &Element, parent: Option<usize>, tags: &HashMap<&str, &str>) -> Node {
-    let is_long_form = matches!(&*element.tag, "SubTree" | "Action" | "Condition" | "Decorator" | "Control");
+fn node(
+    element: &Element,
+    parent: Option<usize>,
+    tags: &HashMap<&str, &str>,
+    built_in: &Registry<()>,
+) -> Node {
+    let is_long_form =
+        element.is_call() || matches!(&*element.tag, "Action" | "Condition" | "Decorator" | "Control");
     let type_name = element.get("ID").filter(|_| is_long_form).unwrap_or(&element.tag);
     let kind = match (tags.get(type_name).copied(), element.children.len()) {
-        _ if element.tag == "SubTree" => NodeKind::SubTree,
+        _ if element.is_call() => NodeKind::SubTree,
         (Some("Condition"), 0) => NodeKind::Condition,
         (_, 0) => NodeKind::Action,
         (Some("Control"), _) | (_, 2..) => NodeKind::Control,
@@ -120,13 +133,17 @@ fn node(element: &Element, parent: Option<usize>, tags: &HashMap<&str, &str>) ->
     let in_path = element.get("_fullpath").and_then(|path| path.rsplit('/').next());
     let name = element.get("name").or(in_path.filter(|name| !name.starts_with(&format!("{type_name}::"))));
     let is_shown = |(name, _): &&(String, String)| !matches!(&**name, "name" | "ID" | "_uid" | "_fullpath");
+    // The XML has no behaviors, so a type is taken to be the built-in one of its name and kind.
+    let behavior =
+        built_in.description(type_name).filter(|known| known.kind == kind).map(|known| &known.behavior);
     Node {
         parent,
         children: Vec::new(),
         name: name.unwrap_or(type_name).to_owned(),
         type_name: type_name.to_owned(),
         kind,
-        family: if kind == NodeKind::Control { Family::of(type_name) } else { Family::Other },
+        family: behavior.map_or(Family::Other, Family::of),
+        flow: behavior.map_or(Flow::Unknown, |behavior| behavior.flow),
         attributes: element.attributes.iter().filter(is_shown).cloned().collect(),
     }
 }

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 use tickwood::Printable;
+use tickwood::description::Flow;
 use tickwood::outline::NodeKind;
 use unicode_width::UnicodeWidthChar;
 
@@ -210,17 +211,25 @@ fn fitted(text: &str, font_size: f64, room: f64) -> (String, f64) {
 }
 
 fn icon(node: &Node) -> &'static str {
-    let is = |word| node.type_name.contains(word);
     match node.kind {
         NodeKind::Condition => "condition",
         NodeKind::Instant | NodeKind::Action => "action",
         NodeKind::Decorator => "decorator",
         NodeKind::SubTree => "subtree",
-        NodeKind::Control if is("Sequence") => "sequence",
-        NodeKind::Control if is("Fallback") => "fallback",
-        NodeKind::Control if is("Parallel") => "parallel",
-        NodeKind::Control => "control",
+        NodeKind::Control => match node.flow {
+            Flow::Sequence => "sequence",
+            Flow::Fallback => "fallback",
+            Flow::Parallel => "parallel",
+            Flow::Unknown => guessed_icon(&node.type_name),
+            _ => "control",
+        },
     }
+}
+
+/// People name a control node of their own after the kind that it is like.
+fn guessed_icon(type_name: &str) -> &'static str {
+    let name = type_name.to_lowercase();
+    ["sequence", "fallback", "parallel"].into_iter().find(|icon| name.contains(icon)).unwrap_or("control")
 }
 
 fn outline(kind: NodeKind, width: i64) -> String {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::{Value as Json, json};
+use tickwood::description::{Flow, Walk};
 use tickwood::outline::{NodeKind, NodeRef, Outline};
 use tickwood::{Status, Value};
 
@@ -119,9 +120,12 @@ impl<'a, W: Write> Trace<'a, W> {
 }
 
 fn runs_several(parent: NodeRef<'_>) -> bool {
-    matches!(
-        parent.built_in(),
-        // A clean-up can outlive its `Finally`, and so cannot nest in it.
-        None | Some("Finally" | "Parallel" | "ParallelAll" | "PipelineSequence" | "NonblockingSequence")
-    )
+    let behavior = &parent.description().behavior;
+    match (behavior.flow, behavior.walk) {
+        // A clean-up can outlive its parent, and so cannot nest in it.
+        (Flow::CleanUp, _) => true,
+        (_, Some(walk)) => !matches!(walk, Walk::Resume(_) | Walk::Reactive),
+        (Flow::Switch, None) => false,
+        (flow, None) => flow == Flow::Unknown || parent.children().len() > 1,
+    }
 }

@@ -1,5 +1,8 @@
-use crate::check::tags::{catch_on_halt_port, count};
+use tickwood::description::Role;
+
+use crate::check::behavior::count;
 use crate::check::{Lint, Rule, name, warning_if};
+use crate::described::{given, port_with};
 
 pub(super) const RULE: Rule = Rule {
     name: "cut-cleanup",
@@ -19,10 +22,10 @@ Better:
 
 fn check(lint: &mut Lint<'_>) {
     for node in lint.outline.nodes() {
-        let Some(port) = catch_on_halt_port(node) else { continue };
+        let Some(port) = port_with(node, Role::TickOnHalt) else { continue };
         let Some(catch) = node.children().next_back() else { continue };
         let mut tried = node.children().take(catch.position()).map(|child| lint.facts(child));
-        let may_catch = node.attribute(port).is_some() && count(node, port) != Some(0);
+        let may_catch = given(node, port).is_some() && count(node, port) != Some(0);
         if !may_catch || !tried.any(|child| child.can_run || child.can_yield) {
             continue;
         }

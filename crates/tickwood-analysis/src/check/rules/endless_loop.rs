@@ -1,4 +1,4 @@
-use crate::check::tags::{count, is_run_for_effect, repetition};
+use crate::check::behavior::{count, is_run_for_effect, repetition};
 use crate::check::{Lint, Rule, name, warning_if};
 
 pub(super) const RULE: Rule = Rule {

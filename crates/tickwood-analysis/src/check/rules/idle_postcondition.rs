@@ -1,8 +1,10 @@
 use tickwood::Severity;
+use tickwood::description::Role;
 use tickwood::script::Expr;
 
-use crate::check::tags::is_run_for_effect;
+use crate::check::behavior::is_run_for_effect;
 use crate::check::{Lint, Rule};
+use crate::described::role;
 
 pub(super) const RULE: Rule = Rule {
     name: "idle-postcondition",
@@ -24,7 +26,7 @@ fn check(lint: &mut Lint<'_>) {
                 && script.statements().iter().any(|statement| !assigns(statement))
             {
                 let message = "this script has a statement that changes nothing".into();
-                let help = if attribute == "code" {
+                let help = if role(node, attribute) == Some(Role::Effect) {
                     "assign with `:=`, or test with a `ScriptCondition`"
                 } else {
                     "assign with `:=`"

@@ -2,8 +2,8 @@ use hashbrown::HashSet;
 use tickwood::outline::{NodeRef, Origin};
 use tickwood::{Severity, quote};
 
+use crate::check::behavior::is_call;
 use crate::check::names::words;
-use crate::check::tags::is_call;
 use crate::check::{Lint, Rule, warning_if};
 
 pub(super) const RULE: Rule = Rule {

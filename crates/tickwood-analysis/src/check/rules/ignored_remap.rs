@@ -1,6 +1,6 @@
 use tickwood::{Severity, quote};
 
-use crate::check::tags::{count, is_call};
+use crate::check::behavior::{count, is_call};
 use crate::check::{Lint, Rule};
 
 pub(super) const RULE: Rule = Rule {

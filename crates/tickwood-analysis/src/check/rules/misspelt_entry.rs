@@ -3,7 +3,7 @@ use tickwood::outline::EntryRef;
 use tickwood::{nearest, quote};
 
 use crate::check::access::Access;
-use crate::check::tags::is_call;
+use crate::check::behavior::is_call;
 use crate::check::{Lint, Rule, warning_if};
 
 pub(super) const RULE: Rule = Rule {

@@ -1,5 +1,5 @@
 use hashbrown::HashMap;
-use tickwood::outline::Origin;
+use tickwood::outline::{NodeKind, Origin};
 use tickwood::{Registry, distance, quote};
 
 use crate::check::{Lint, Rule, warning_if};
@@ -26,7 +26,7 @@ fn check(lint: &mut Lint<'_>) {
     static BUILT_IN: std::sync::LazyLock<Vec<(String, u32)>> = std::sync::LazyLock::new(|| {
         Registry::<()>::new()
             .names()
-            .chain(["SubTree"])
+            .chain([NodeKind::SubTree.tag()])
             .map(|name| (name.to_owned(), letters(name)))
             .collect()
     });

@@ -1,5 +1,8 @@
-use crate::check::tags::{is_ticked_again, limits_rate, may_keep_finished_children};
+use tickwood::description::Role;
+
+use crate::check::behavior::{is_ticked_again, may_keep_finished_children};
 use crate::check::{Lint, Rule, name, warning_if};
+use crate::described::port_with;
 
 pub(super) const RULE: Rule = Rule {
     name: "rate-reset",
@@ -16,7 +19,8 @@ Better:
 };
 
 fn check(lint: &mut Lint<'_>) {
-    for node in lint.nodes_that(limits_rate) {
+    for node in lint.outline.nodes() {
+        let Some(port) = port_with(node, Role::Rate) else { continue };
         let Some(parent) = node.parent().filter(|parent| !may_keep_finished_children(*parent)) else {
             continue;
         };
@@ -24,7 +28,7 @@ fn check(lint: &mut Lint<'_>) {
             [node].into_iter().chain(node.ancestors().take_while(|above| above.children().len() == 1));
         let is_repeated = wrapped.any(is_ticked_again);
         let message =
-            format!("{} clears this each time that it finishes, so `hz` has no effect", name(parent));
+            format!("{} clears this each time that it finishes, so `{port}` has no effect", name(parent));
         lint.report(
             warning_if(is_repeated),
             (node, None),

@@ -1,9 +1,9 @@
-use tickwood::outline::{NodeKind, NodeRef};
+use tickwood::outline::NodeRef;
 use tickwood::script::{Assignment, Expr};
 
 use crate::check::access::between;
-use crate::check::tags::{
-    always_starts_first_child, has_precondition, is_reactive_chain, is_script, is_sequence,
+use crate::check::behavior::{
+    always_starts_first_child, does_work, has_precondition, is_reactive_chain, is_script, is_sequence,
 };
 use crate::check::{Lint, Rule, name, warning_if};
 
@@ -57,8 +57,7 @@ pub(super) fn unguarded_action<'a>(lint: &Lint<'_>, node: NodeRef<'a>) -> Option
     if always_starts_first_child(node) {
         return unguarded_action(lint, node.children().next()?);
     }
-    let is_users_action = node.built_in().is_none() && node.kind() == NodeKind::Action;
-    (is_users_action || is_script(node) && node.scripts().any(counts)).then_some(node)
+    (does_work(node) || is_script(node) && node.scripts().any(counts)).then_some(node)
 }
 
 /// Whether an action writes an entry that one of the siblings from `next` to `last` reads.

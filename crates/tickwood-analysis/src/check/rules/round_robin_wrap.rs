@@ -1,6 +1,9 @@
 use tickwood::Severity;
+use tickwood::description::Flow;
+use tickwood::outline::{NodeRef, Origin};
 
 use crate::check::{Finding, Lint, Rule};
+use crate::described::flow;
 
 pub(super) const RULE: Rule = Rule {
     name: "round-robin-wrap",
@@ -35,8 +38,13 @@ pub(in crate::check) fn ask_once(findings: &mut Vec<Finding>) {
     }
 }
 
+/// A user's node that takes turns is the same in every release of Nav2.
+fn is_from_nav2(node: NodeRef<'_>) -> bool {
+    flow(node) == Flow::Rotate && node.origin() == Origin::BuiltIn
+}
+
 fn check(lint: &mut Lint<'_>) {
-    for node in lint.each(&["RoundRobin"]) {
+    for node in lint.nodes_that(is_from_nav2) {
         let model_has_port = node.model().map(|model| model.port("wrap_around").is_some());
         if model_has_port == Some(false) && node.attribute("wrap_around").is_some() {
             let message =

@@ -1,4 +1,4 @@
-use crate::check::tags::cleanup_limit;
+use crate::check::behavior::cleanup_limit;
 use crate::check::{Lint, Rule, name, warning_if};
 
 pub(super) const RULE: Rule = Rule {

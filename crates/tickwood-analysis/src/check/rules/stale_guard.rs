@@ -2,7 +2,7 @@ use tickwood::Severity;
 use tickwood::outline::NodeRef;
 
 use crate::check::access::{Access, between};
-use crate::check::tags::{
+use crate::check::behavior::{
     halted_with_parent, handles_failure, has_precondition, is_call, is_reactive_chain, is_script_gate,
     is_sequence, outlives_halts, resumes_only_while_running,
 };
@@ -30,8 +30,10 @@ fn check(lint: &mut Lint<'_>) {
     for node in lint.nodes_that(resumes_only_while_running) {
         let children: Vec<_> = node.children().collect();
         let Some(last) = children.iter().rposition(|child| lint.facts(*child).can_run) else { continue };
-        let (tag, reactive) =
-            (node.type_name(), if is_sequence(node) { "ReactiveSequence" } else { "ReactiveFallback" });
+        let (tag, reactive) = (
+            node.type_name(),
+            if is_sequence(node) { "a `ReactiveSequence`" } else { "a `ReactiveFallback`" },
+        );
         let mut action = children[last];
         for &child in children[..last].iter().rev() {
             let facts = lint.facts(child);
@@ -42,7 +44,7 @@ fn check(lint: &mut Lint<'_>) {
             };
             if !is_meant && facts.is_question && !is_watched_above(node, child) {
                 let message = format!("{} is not asked again while {} runs", name(child), name(action));
-                let help = format!("a `{tag}` resumes at its running child; a `{reactive}` would watch it");
+                let help = format!("a `{tag}` resumes at its running child; {reactive} would watch it");
                 lint.report(Severity::Hint, (child, None), message, help);
             } else if !is_meant && !is_sequence(node) && is_guarded(lint, child) {
                 let message = format!("this branch cannot take over while {} runs", name(action));

@@ -1,7 +1,7 @@
 use tickwood::outline::NodeRef;
 
 use super::repeated_action::unguarded_action;
-use crate::check::tags::{is_reactive_chain, is_sequence};
+use crate::check::behavior::{is_reactive_chain, is_sequence};
 use crate::check::{Lint, Rule, name, warning_if};
 
 pub(super) const RULE: Rule = Rule {

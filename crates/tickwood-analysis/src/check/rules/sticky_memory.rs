@@ -1,7 +1,7 @@
 use tickwood::Severity;
 use tickwood::outline::NodeRef;
 
-use crate::check::tags::{
+use crate::check::behavior::{
     can_preempt, halted_with_parent, keeps_place_after_failure, keeps_place_after_halt,
 };
 use crate::check::{Lint, Rule, name};

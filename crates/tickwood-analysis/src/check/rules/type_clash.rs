@@ -1,7 +1,7 @@
 use tickwood::{Severity, Value, quote};
 
 use crate::check::access::Access;
-use crate::check::tags::takes_number;
+use crate::check::behavior::takes_number;
 use crate::check::{Lint, Rule, name, warning_if};
 
 pub(super) const RULE: Rule = Rule {
@@ -60,11 +60,12 @@ fn class(type_name: &str) -> Option<Class> {
 }
 
 fn type_of<'a>(access: &Access<'a>) -> Option<(&'a str, Class)> {
-    let written = match access.node.built_in() {
-        Some(_) => takes_number(access.node, access.attribute).then_some("double"),
-        None => access.node.model()?.port(access.attribute)?.type_name.as_deref(),
-    };
-    Some((written?, class(written?)?))
+    let (node, port) = (access.node, access.attribute);
+    if takes_number(node, port) {
+        return Some(("double", Class::Number));
+    }
+    let written = node.model().filter(|_| node.built_in().is_none())?.port(port)?.type_name.as_deref()?;
+    Some((written, class(written)?))
 }
 
 fn check(lint: &mut Lint<'_>) {

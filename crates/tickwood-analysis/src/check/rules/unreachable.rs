@@ -1,6 +1,6 @@
 use tickwood::Severity;
 
-use crate::check::tags::{is_chain, is_sequence};
+use crate::check::behavior::{is_chain, is_sequence};
 use crate::check::{Lint, Rule, name};
 
 pub(super) const RULE: Rule = Rule {

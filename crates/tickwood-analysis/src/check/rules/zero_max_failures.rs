@@ -1,7 +1,9 @@
 use tickwood::Severity;
+use tickwood::description::Role;
 
-use crate::check::tags::{count, has_max_failures};
+use crate::check::behavior::count;
 use crate::check::{Lint, Rule};
+use crate::described::port_with;
 
 pub(super) const RULE: Rule = Rule {
     name: "zero-max-failures",
@@ -17,8 +19,12 @@ Better:
 };
 
 fn check(lint: &mut Lint<'_>) {
-    for node in lint.nodes_that(has_max_failures).filter(|node| count(*node, "max_failures") == Some(0)) {
+    for node in lint.outline.nodes() {
+        let Some(port) = port_with(node, Role::FailureLimit).filter(|port| count(node, port) == Some(0))
+        else {
+            continue;
+        };
         let message = "this fails even when every child succeeds".into();
-        lint.report(Severity::Warning, (node, Some("max_failures")), message, "to allow no failure, write 1");
+        lint.report(Severity::Warning, (node, Some(port)), message, "to allow no failure, write 1");
     }
 }
