@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use tickwood::control::{Control, Keep, Node, Step};
+use tickwood::description::{Behavior, Flow, Role};
 use tickwood::{Answer, Input, Outcome, Ports, Registry};
 
 #[derive(Ports)]
@@ -17,6 +18,11 @@ impl<C> Control<C> for Cooldown {
     const CHILDREN: RangeInclusive<usize> = 1..=1;
     const TIMED: bool = true;
     const KEEP: Keep = Keep::UntilReset;
+
+    // This is for lints, proofs and pictures. It changes nothing about a tick, and may be left out.
+    fn behavior() -> Behavior {
+        Behavior::new(Flow::Gate(Answer::Failure)).with_role("msec", Role::Duration)
+    }
 
     fn enter(&self, _: &mut (), node: &mut Node<C>) -> Outcome<Step> {
         let is_resting = node.timer_started() && !node.timer_expired();

@@ -7,6 +7,9 @@ mod readme {}
 #[doc = include_str!("../docs/rust.md")]
 mod rust {}
 
+#[doc = include_str!("../docs/descriptions.md")]
+mod descriptions {}
+
 #[doc = include_str!("../docs/snapshots.md")]
 mod snapshots {}
 
