@@ -97,6 +97,23 @@ proptest! {
         }
     }
 
+    /// Control nodes have one form for no observer and another for any. A mark has no inner resume points.
+    #[test]
+    fn neither_an_observer_nor_the_inner_resume_points_change_a_run(root in tree(5, 40), dice in dice()) {
+        let [mut plain, mut observed, mut walked] = [(); 3].map(|()| (start(root.clone()), World::new(dice.clone())));
+        let mut mirror = Mirror(statuses(&observed.0));
+        for tick in 0..20 {
+            let answer = plain.0.tick(&mut plain.1, ms(10 * tick)).unwrap();
+            prop_assert_eq!(answer, observed.0.tick_observed(&mut observed.1, ms(10 * tick), &mut mirror).unwrap());
+            prop_assert_eq!(plain.0.sketch().state().clone(), observed.0.sketch().state().clone());
+            prop_assert_eq!(&plain.1.log, &observed.1.log);
+
+            prop_assert_eq!(answer, walked.0.tick(&mut walked.1, ms(10 * tick)).unwrap());
+            prop_assert_eq!(&plain.1.log, &walked.1.log);
+            walked.0.return_to(&walked.0.mark(|_| true));
+        }
+    }
+
     #[test]
     fn errors_and_panics_leave_nothing_running(
         root in tree(5, 40),

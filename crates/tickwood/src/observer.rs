@@ -73,6 +73,13 @@ macro_rules! observer_trait {
                 true
             }
 
+            /// Whether it is `()`, for which control nodes have a faster form.
+            #[doc(hidden)]
+            #[inline(always)]
+            fn hears_nothing(&self) -> bool {
+                false
+            }
+
             /// Asked by [`Instance::step`](crate::Instance::step) before a node is ticked.
             #[inline(always)]
             fn pauses_before(&mut self, node: NodeRef<'_>) -> bool {
@@ -80,9 +87,9 @@ macro_rules! observer_trait {
             }
         }
 
-        forward!([A: Observer, B: Observer] (A, B), |this| [&mut this.0, &mut this.1], this.0.wants_writes() || this.1.wants_writes(); $($(#[$doc])* $event($($name: $ty),*))*);
-        forward!([O: Observer + ?Sized] &mut O, |this| [&mut **this], (**this).wants_writes(); $($(#[$doc])* $event($($name: $ty),*))*);
-        forward!([O: Observer + ?Sized] alloc::boxed::Box<O>, |this| [&mut **this], (**this).wants_writes(); $($(#[$doc])* $event($($name: $ty),*))*);
+        forward!([A: Observer, B: Observer] (A, B), |this| [&mut this.0, &mut this.1], this.0.wants_writes() || this.1.wants_writes(), this.0.hears_nothing() && this.1.hears_nothing(); $($(#[$doc])* $event($($name: $ty),*))*);
+        forward!([O: Observer + ?Sized] &mut O, |this| [&mut **this], (**this).wants_writes(), (**this).hears_nothing(); $($(#[$doc])* $event($($name: $ty),*))*);
+        forward!([O: Observer + ?Sized] alloc::boxed::Box<O>, |this| [&mut **this], (**this).wants_writes(), (**this).hears_nothing(); $($(#[$doc])* $event($($name: $ty),*))*);
 
         impl<O: Observer> Observer for Option<O> {
             $($(#[$doc])* #[inline(always)] fn $event(&mut self, $($name: $ty),*) {
@@ -104,7 +111,7 @@ macro_rules! observer_trait {
 
 /// Implements `Observer` by handing each event to the listed parts.
 macro_rules! forward {
-    ([$($generics:tt)*] $outer:ty, |$this:ident| $parts:tt, $wants_writes:expr; $($(#[$doc:meta])* $event:ident($($name:ident: $ty:ty),*))*) => {
+    ([$($generics:tt)*] $outer:ty, |$this:ident| $parts:tt, $wants_writes:expr, $hears_nothing:expr; $($(#[$doc:meta])* $event:ident($($name:ident: $ty:ty),*))*) => {
         impl<$($generics)*> Observer for $outer {
             $($(#[$doc])* #[inline(always)] fn $event(&mut self, $($name: $ty),*) {
                 let $this = self;
@@ -115,6 +122,12 @@ macro_rules! forward {
             fn wants_writes(&self) -> bool {
                 let $this = self;
                 $wants_writes
+            }
+
+            #[inline(always)]
+            fn hears_nothing(&self) -> bool {
+                let $this = self;
+                $hears_nothing
             }
 
             #[inline(always)]
@@ -158,6 +171,11 @@ observer_trait! {
 }
 
 impl Observer for () {
+    #[inline(always)]
+    fn hears_nothing(&self) -> bool {
+        true
+    }
+
     #[inline(always)]
     fn wants_writes(&self) -> bool {
         false

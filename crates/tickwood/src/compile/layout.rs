@@ -5,7 +5,7 @@
 //! other node, so it shares with none outside itself.
 
 use crate::control::Keep;
-use crate::engine::Op;
+use crate::engine::{Kind, Op, Shape, Waiting};
 use crate::outline::NodeId;
 use crate::prelude::*;
 
@@ -14,6 +14,8 @@ pub(crate) struct Layout {
     pub(crate) while_running: usize,
     pub(crate) until_halt: usize,
     pub(crate) until_reset: usize,
+    /// How many more words, after all of those, hold resume points. They only save time, and 0 is always right.
+    pub(crate) resume_points: usize,
     pub(crate) runs: usize,
     pub(crate) timers: Vec<NodeId>,
 }
@@ -34,7 +36,32 @@ impl Layout {
                 Keep::UntilReset => layout.while_running + layout.until_halt,
             } as u32;
         }
+        layout.link(ops);
         layout
+    }
+
+    /// Works out where each node's answers go. A parent comes before its children.
+    fn link<C>(&mut self, ops: &mut [Op<C>]) {
+        ops[0].shape.resume_word = Shape::NO_WORD;
+        for index in 1..ops.len() {
+            let parent = &ops[ops[index].shape.parent.index()];
+            let (parent, rule) = (parent.shape, parent.rule());
+            let sibling = ops.get(index + 1).filter(|_| index + 1 < parent.children().end);
+            let sibling_is_instant = sibling.map(|sibling| matches!(sibling.parts().0, Kind::Instant(_)));
+            let shape = &mut ops[index].shape;
+            shape.position = shape.id.0 - parent.first_child;
+            shape.reporter =
+                if parent.needs.waiting == Waiting::Ignores { parent.reporter } else { shape.id };
+            shape.anchor = if parent.needs.passes_through() { parent.anchor } else { shape.id };
+            shape.resume_word = Shape::NO_WORD;
+            if shape.anchor == shape.id && shape.needs.passes_through() {
+                shape.resume_word = (self.words() + self.resume_points) as u32;
+                self.resume_points += 1;
+            }
+            if let (Some(rule), Some(sibling_is_instant)) = (rule, sibling_is_instant) {
+                rule.link(&parent, shape, sibling_is_instant);
+            }
+        }
     }
 
     /// Places a node and all beneath it. Their shared words start at `free`, and the result is where they end.
@@ -60,7 +87,7 @@ impl Layout {
         let (shape, mut end) = (*shape, free);
         roots.extend(shape.clean_up());
         for child in shape.children().rev().skip(usize::from(shape.needs.has_clean_up)).rev() {
-            let start = if shape.needs.runs_one_child { free } else { end };
+            let start = if shape.needs.runs_one_child() { free } else { end };
             end = end.max(self.place(ops, child, start, roots));
         }
         end

@@ -138,10 +138,9 @@ impl<'p, C: 'static> Compiler<'p, C> {
     fn emit(&mut self, document: usize, site: Site<'p>, meaning: &Meaning, shape: Shape) -> u32 {
         self.linker.check_spelling(site.element);
         let conditions = self.linker.conditions(site);
-        let (node_type, Some((kind, mut needs))) = self.logic(document, site, meaning) else {
+        let (node_type, Some((kind, needs))) = self.logic(document, site, meaning) else {
             return 0;
         };
-        needs.passes_through &= conditions.as_ref().is_none_or(|conditions| conditions.only_while.is_none());
         self.ops[site.id.index()] = Op::new(kind, conditions, Shape { needs, ..shape });
         node_type as u32
     }

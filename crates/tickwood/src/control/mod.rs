@@ -33,13 +33,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod dynamic;
 mod memory;
 mod step;
 
 use core::ops::{Deref, DerefMut, RangeInclusive};
 
-pub(crate) use dynamic::{Dynamic, boxed, needs_of};
 pub use memory::{Cause, Memory};
 pub use step::Step;
 pub(crate) use step::Then;
@@ -48,7 +46,7 @@ pub use tickwood_macros::Memory;
 
 use crate::description::Behavior;
 pub use crate::description::Keep;
-use crate::{Answer, Call, Input, Outcome, Status};
+use crate::{Answer, Call, Outcome, Status};
 
 /// The logic of a node with children, in a world of type `C`.
 ///
@@ -65,6 +63,14 @@ pub trait Control<C>: Send + Sync + 'static {
 
     /// Whether it uses [`Call::start_timer`].
     const TIMED: bool = false;
+
+    /// Whether, when a child answers RUNNING, it always answers that too and changes nothing. Unless it
+    /// [watches](Self::watches), the engine then need not tell it.
+    const IGNORES_RUNNING: bool = false;
+
+    /// Whether its last child is a clean-up that outlives a halt.
+    #[doc(hidden)]
+    const HAS_CLEAN_UP: bool = false;
 
     /// What lints, proofs and pictures may take the node to do. By default they assume nothing.
     fn behavior() -> Behavior {
@@ -102,10 +108,10 @@ pub trait Control<C>: Send + Sync + 'static {
         Ok(None)
     }
 
-    /// If its last child is a clean-up that outlives a halt, the port that limits how long, as on `Finally`.
+    /// How long its clean-up may take after a halt, as the port of `Finally` gives it.
     #[doc(hidden)]
-    fn clean_up_limit(&self) -> Option<&Input<u64>> {
-        None
+    fn clean_up_limit_msec(&self, _call: &Call<'_>) -> Outcome<u64> {
+        Ok(0)
     }
 
     /// The child that it will resume at, if it is a node with memory. Tools show this.

@@ -21,11 +21,7 @@ pub(crate) enum Then {
     Tick(usize),
     TickAlone(usize),
     Running,
-    /// Clears the children before `end`, except `child`, and answers RUNNING.
-    WaitFor {
-        child: usize,
-        end: usize,
-    },
+    WaitFor(usize),
     Yield,
     /// Any answer but RUNNING.
     Finish {
@@ -63,7 +59,7 @@ impl Step {
     /// Clears every other child, then answers RUNNING.
     #[inline(always)]
     pub fn wait_for(child: usize) -> Self {
-        Self(Then::WaitFor { child, end: usize::MAX })
+        Self(Then::WaitFor(child))
     }
 
     /// Answers RUNNING and asks for another pass in this tick, so that reactive nodes above get a look.

@@ -2,37 +2,38 @@
 
 use core::time::Duration;
 
-use super::{CleanUp, Engine, Op, Ticked};
+use super::{BoxedControl, CleanUp, Engine, Op, Ticked};
 use crate::outline::{NodeId, NodeRef};
 use crate::prelude::*;
-use crate::{Answer, Input, Observer, Status, TickError};
+use crate::{Answer, Observer, Status, TickError};
 
 /// How long a clean-up may take if the tree does not say.
 const DEFAULT_LIMIT: Duration = Duration::from_secs(5);
 /// In BehaviorTree.CPP a limit up to this is one turn of a waiting loop, which sets no real limit.
 const SHORTEST_LIMIT_MSEC: u64 = 10;
 
-impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
+impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
     /// Lets the clean-up of a node that is being halted go on, if it is RUNNING.
-    pub(super) fn let_outlive(&mut self, op: &'a Op<C>, root: NodeId, limit: &Input<u64>) {
+    pub(super) fn let_outlive(&mut self, control: &BoxedControl<C>, op: &'a Op<C>, root: NodeId) {
         if self.place(root).status.get() != Status::Running || self.state().outlives(root) {
             return;
         }
-        let mut call = self.context.call.for_node(&op.shape);
+        let mut call = self.context.node.call.for_node(&op.shape);
         // A port that cannot be read is an error, but no reason to leave the clean-up undone.
-        let msec = limit.get(&call).map_err(|fault| call.stop(fault)).unwrap_or(0);
+        let msec = control.0.clean_up_limit_msec(&call).map_err(|fault| call.stop(fault)).unwrap_or(0);
         let may_be_cut_short = msec > SHORTEST_LIMIT_MSEC;
         let limit = if may_be_cut_short { Duration::from_millis(msec) } else { DEFAULT_LIMIT };
         // Its actions wait for the clean-ups inside the first child, which must not use up the default limit.
         let inner = self
             .context
+            .node
             .call
             .state
             .clean_ups()
             .iter()
             .filter(|inner| self.is_beneath(inner.owner, op.shape.id));
         let inner_end = inner.map(|inner| inner.deadline).max().filter(|_| !may_be_cut_short);
-        let deadline = inner_end.unwrap_or_default().max(self.context.call.now()).saturating_add(limit);
+        let deadline = inner_end.unwrap_or_default().max(self.context.node.call.now()).saturating_add(limit);
         self.state().activity().clean_ups.push(CleanUp {
             owner: op.shape.id,
             root,
@@ -48,7 +49,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
             if self.state().now >= clean_up.deadline {
                 self.report_overdue(clean_up);
             } else {
-                match self.tick_out_of_turn(self.place(clean_up.root))? {
+                match self.tick_out_of_turn(clean_up.root)? {
                     Answer::Running => continue,
                     answer => _ = self.state().activity().clean_up_answers.insert(clean_up.root, answer),
                 }
@@ -64,7 +65,11 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
             let problem = format!(
                 "its clean-up did not end within {DEFAULT_LIMIT:?} of the halt; `halt_timeout_msec` sets another limit"
             );
-            self.context.call.for_node(&self.ops[clean_up.owner.index()].shape).stop(problem.into());
+            self.context
+                .node
+                .call
+                .for_node(&self.program.ops[clean_up.owner.index()].shape)
+                .stop(problem.into());
             self.fail_those_waiting_for(super::stopping::Obstacle::CleanUp(clean_up.root));
         }
     }
@@ -84,20 +89,21 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     }
 
     pub(super) fn has_error_beneath(&self, root: NodeId) -> bool {
-        let first = self.context.call.state.activity.as_ref().and_then(|activity| activity.error.as_ref());
+        let first =
+            self.context.node.call.state.activity.as_ref().and_then(|activity| activity.error.as_ref());
         first.into_iter().flat_map(TickError::all).any(|error| self.is_beneath(error.node(), root))
     }
 
     /// Whether a node belongs to a clean-up that outlives a halt.
     pub(super) fn is_outliving(&self, node: NodeId) -> bool {
-        let clean_ups = self.context.call.state.clean_ups();
+        let clean_ups = self.context.node.call.state.clean_ups();
         clean_ups.iter().any(|clean_up| self.is_beneath(node, clean_up.root))
     }
 
     /// Whether `action` is in the clean-up of a `Finally` whose first child holds the clean-up `inner`.
     pub(super) fn comes_after(&self, action: NodeId, inner: NodeId) -> bool {
         self.node(inner).ancestors().any(|owner| {
-            let outer = self.ops[owner.id().index()].shape.clean_up();
+            let outer = self.program.ops[owner.id().index()].shape.clean_up();
             outer.is_some_and(|outer| self.is_beneath(action, outer) && !self.is_beneath(inner, outer))
         })
     }
@@ -110,7 +116,9 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
 
     /// Whether a node belongs to any clean-up.
     pub(super) fn is_in_clean_up(&self, node: NodeId) -> bool {
-        let parent_of = |node: NodeRef<'_>| &self.ops[self.ops[node.id().index()].shape.parent.index()].shape;
+        let parent_of = |node: NodeRef<'_>| {
+            &self.program.ops[self.program.ops[node.id().index()].shape.parent.index()].shape
+        };
         let node = self.node(node);
         node.ancestors().chain([node]).any(|node| parent_of(node).clean_up() == Some(node.id()))
     }

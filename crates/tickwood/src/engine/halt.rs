@@ -1,18 +1,17 @@
 //! Halting and clearing. A halt always runs to its end; errors on the way are kept for afterwards.
 
 use core::cell::Cell;
-use core::ops::ControlFlow::{self, Break, Continue};
 use core::ops::Range;
 
-use super::{Engine, Kind, Op, Place, State, Stop, Ticked};
+use super::{BoxedControl, Engine, Kind, Op, Place, Stop, Ticked};
 use crate::compile::Layout;
-use crate::control::{Dynamic, Keep};
+use crate::control::Keep;
 use crate::fault::catch_panic;
 use crate::observer::{LeafCall, Writer};
 use crate::outline::NodeId;
 use crate::{Observer, Status, TickError};
 
-impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
+impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
     /// Makes the children in `range` IDLE, first to last, halting those that are RUNNING.
     #[inline(always)]
     pub(super) fn clear_children(
@@ -20,9 +19,9 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         parent: &Op<C>,
         children: &[Cell<Status>],
         range: Range<usize>,
-    ) -> ControlFlow<Ticked> {
+    ) -> Ticked<()> {
         let halted = self.clear(&children[range.clone()], parent.shape.first_child as usize + range.start);
-        if halted && self.state().has_error() { Break(Err(Stop)) } else { Continue(()) }
+        if halted && self.state().has_error() { Err(Stop) } else { Ok(()) }
     }
 
     #[inline(always)]
@@ -31,7 +30,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         parent: &Op<C>,
         children: &[Cell<Status>],
         spare: usize,
-    ) -> ControlFlow<Ticked> {
+    ) -> Ticked<()> {
         self.clear_children(parent, children, 0..spare.min(children.len()))?;
         self.clear_children(parent, children, spare.saturating_add(1).min(children.len())..children.len())
     }
@@ -41,11 +40,11 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     fn clear(&mut self, statuses: &[Cell<Status>], first: usize) -> bool {
         const FEW: usize = 8;
         if statuses.len() > FEW {
-            return self.clear_many(statuses, first);
+            return self.lend().clear_many(statuses, first);
         }
         for (offset, status) in statuses.iter().enumerate() {
             if status.get() == Status::Running {
-                return self.clear_running(first + offset..first + statuses.len());
+                return self.lend().clear_running(first + offset..first + statuses.len());
             }
             self.make_idle(status, first + offset);
         }
@@ -64,10 +63,26 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
 
     #[inline(always)]
     pub(super) fn make_all_idle(&mut self, statuses: &[Cell<Status>], first: usize) {
-        // The loop becomes a call of `memset`, which costs more than these stores.
-        if let 1..=3 = statuses.len() {
-            for offset in [0, statuses.len() / 2, statuses.len() - 1] {
-                self.make_idle(&statuses[offset], first + offset);
+        // A plain loop becomes a call of `memset`, which costs more than a few stores that may overlap.
+        match statuses.len() {
+            0 => {}
+            count @ 1..=3 => {
+                for offset in [0, count / 2, count - 1] {
+                    self.make_idle(&statuses[offset], first + offset);
+                }
+            }
+            _ => self.make_many_idle(statuses, first),
+        }
+    }
+
+    #[inline(always)]
+    fn make_many_idle(&mut self, statuses: &[Cell<Status>], first: usize) {
+        let count = statuses.len();
+        if count <= 8 {
+            for start in [0, count - 4] {
+                for offset in [start, start + 1, start + 2, start + 3] {
+                    self.make_idle(&statuses[offset], first + offset);
+                }
             }
             return;
         }
@@ -86,9 +101,9 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
 
     #[inline(never)]
     pub(super) fn clear_running(&mut self, ids: Range<usize>) -> bool {
-        for (status, id) in self.context.call.statuses[ids.clone()].iter().zip(ids) {
+        for (status, id) in self.context.node.call.statuses[ids.clone()].iter().zip(ids) {
             match status.get() {
-                Status::Running => self.halt(Place { op: &self.ops[id], status }),
+                Status::Running => self.halt(Place::new(&self.program.ops[id], status)),
                 _ => self.make_idle(status, id),
             }
         }
@@ -102,11 +117,12 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
 
     /// Halts a RUNNING node.
     pub(super) fn halt(&mut self, at: Place<'a, C>) {
-        let (op, id, (kind, conditions)) = (at.op, at.id(), at.op.parts());
+        let (op, id, (kind, conditions)) = (at.op, at.id, at.op.parts());
         match kind {
+            Kind::Action(_) if !op.shape.needs.has_halt && !self.context.has_restarts => {}
             Kind::Action(leaf) => self.halt_action(&**leaf, at),
             Kind::Other(control) => self.halt_children_of(control, op),
-            _ => _ = self.clear(self.children(op).statuses, op.shape.first_child as usize),
+            _ => _ = self.clear(self.child_statuses(op), op.shape.first_child as usize),
         }
         // Even an empty fill is a call of `memset`.
         if op.shape.needs.words > 0 && op.shape.needs.keep != Keep::UntilReset {
@@ -125,10 +141,10 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     }
 
     /// Clears the children of a node that may give one of them a last tick, as `TryCatch` and `Finally` do.
-    fn halt_children_of(&mut self, control: &Dynamic<C>, op: &'a Op<C>) {
+    fn halt_children_of(&mut self, control: &BoxedControl<C>, op: &'a Op<C>) {
         let last = self.child_for_last_tick(control, op);
         let Some(special) = last.or(op.shape.clean_up()) else {
-            self.clear(self.children(op).statuses, op.shape.first_child as usize);
+            self.clear(self.child_statuses(op), op.shape.first_child as usize);
             return;
         };
         let (children, index) = (op.shape.children(), special.index());
@@ -139,38 +155,38 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
             Some(child) => !self.last_tick(child),
             None => self.has_error_beneath(special),
         };
-        if let (Some(limit), false) = (control.0.clean_up_limit(), is_broken) {
-            self.let_outlive(op, special, limit);
+        if op.shape.needs.has_clean_up && !is_broken {
+            self.let_outlive(control, op, special);
         }
         if !self.state().outlives(special) {
             let issues = last.is_some() && !is_broken;
-            let issued_before = core::mem::replace(&mut self.issues_before_halting, issues);
+            let issued_before = core::mem::replace(&mut self.context.issues_before_halting, issues);
             self.clear_running(index..index + 1);
-            self.issues_before_halting = issued_before;
+            self.context.issues_before_halting = issued_before;
         }
     }
 
-    fn child_for_last_tick(&mut self, control: &Dynamic<C>, op: &'a Op<C>) -> Option<NodeId> {
-        let index = match catch_panic(|| control.0.halt(&mut self.view(op, Status::Running))).flatten() {
+    fn child_for_last_tick(&mut self, control: &BoxedControl<C>, op: &'a Op<C>) -> Option<NodeId> {
+        let index = match catch_panic(|| control.0.halt(self.view(op, Status::Running))).flatten() {
             Ok(index) => index?,
             Err(fault) => {
-                self.context.call.for_node(&op.shape).stop(fault);
+                self.context.node.call.for_node(&op.shape).stop(fault);
                 return None;
             }
         };
-        let child = self.children(op).get(index);
+        let child = op.shape.children().nth(index);
         if child.is_none() {
             self.no_such_child(op, index);
         }
-        child.map(Place::id)
+        child.map(|id| NodeId(id as u32))
     }
 
     /// Says whether it went without an error. An earlier error must not cut it short.
     fn last_tick(&mut self, child: NodeId) -> bool {
         let earlier = self.state().take_error();
-        let issued_before = core::mem::take(&mut self.issues_before_halting);
-        _ = self.tick_out_of_turn(self.place(child));
-        self.issues_before_halting = issued_before;
+        let issued_before = core::mem::take(&mut self.context.issues_before_halting);
+        _ = self.tick_out_of_turn(child);
+        self.context.issues_before_halting = issued_before;
         let own = core::mem::replace(&mut self.state().activity().error, earlier);
         let went_well = own.is_none();
         if let Some(own) = own {
@@ -179,23 +195,12 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         went_well
     }
 
-    /// Ticks a node outside of the tree's passes, which go on as if it had not been. It cannot be paused.
-    pub(super) fn tick_out_of_turn(&mut self, at: Place<'a, C>) -> Ticked {
-        let could_pause = core::mem::take(&mut self.can_pause);
-        let State { resume, cause, yielded, .. } = *self.state();
-        let ticked = self.run_apart(at, &at.op.kind);
-        let state = self.state();
-        (state.resume, state.cause, state.yielded) = (resume, cause, yielded);
-        self.can_pause = could_pause;
-        ticked
-    }
-
     /// Halts the root, then makes every node IDLE and forget its run. Clean-ups that outlive this are left alone.
     pub(crate) fn halt_tree(&mut self, layout: &Layout, forgets_all: bool) {
         self.halt_broken_clean_ups();
         self.clear_running(0..1);
         if self.state().clean_ups().is_empty() {
-            self.clear_many(self.context.call.statuses, 0);
+            self.clear_many(self.context.node.call.statuses, 0);
             let forgotten =
                 if forgets_all { layout.words() } else { layout.while_running + layout.until_halt };
             self.state().words[..forgotten].fill(0);

@@ -15,7 +15,7 @@ pub(crate) enum Issuers {
     CleanUps,
 }
 
-impl<C: 'static, O: Observer + ?Sized> Engine<'_, C, O> {
+impl<C: 'static, O: Observer + ?Sized> Engine<'_, '_, C, O> {
     /// Issues for each action that waits to, unless something that is still stopping holds it back.
     #[inline(never)]
     pub(crate) fn issue(&mut self, issuers: Issuers) -> Ticked<()> {
@@ -41,15 +41,15 @@ impl<C: 'static, O: Observer + ?Sized> Engine<'_, C, O> {
 
     pub(super) fn waits_to_issue(&self, id: NodeId) -> bool {
         let at = self.place(id);
-        at.status.get() == Status::Running && is_unissued(&self.context.call.state.words, &at.op.shape)
+        at.status.get() == Status::Running && is_unissued(&self.context.node.call.state.words, &at.op.shape)
     }
 
     fn issue_for(&mut self, id: NodeId) -> Ticked<()> {
-        let op = &self.ops[id.index()];
+        let op = &self.program.ops[id.index()];
         let Kind::Action(leaf) = op.parts().0 else { return Ok(()) };
         self.adopt_orphan(id);
-        self.context.call.shape = &op.shape;
-        let issued = catch_panic(|| leaf.issue(&mut self.context)).flatten();
+        self.context.node.call.shape = &op.shape;
+        let issued = catch_panic(|| leaf.issue(self.context)).flatten();
         let issued = issued.map_err(|fault| self.leaf_error(fault));
         self.report_writes(Writer::Node, id);
         self.observer.called(self.node(id), LeafCall::Issue);

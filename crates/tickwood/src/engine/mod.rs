@@ -1,9 +1,10 @@
 //! Ticks a program against the state of one instance. It knows no clock, thread, file, global or lock.
 
+mod any_control;
+mod basic;
 mod call;
 mod clean_up;
 mod conditions;
-mod driver;
 mod halt;
 mod issue;
 mod place;
@@ -11,138 +12,90 @@ mod program;
 mod restart;
 mod state;
 mod stopping;
+mod tick_leaf;
+mod visit;
+mod walk;
 
+pub(crate) use any_control::{BoxedControl, boxed};
+pub(crate) use basic::{Answers, Rule};
 pub use call::Call;
 pub(crate) use issue::Issuers;
-use place::{Children, Place};
-pub(crate) use program::{Conditions, Kind, Logic, Needs, Op, Program, Shape};
+use place::Place;
+pub(crate) use program::{Conditions, Kind, Logic, Needs, Op, Program, Shape, Waiting};
 pub(crate) use restart::Restart;
 pub(crate) use state::{CleanUp, Entry, Runs, State, Stopping, timer};
 
+use crate::control::Node;
 use crate::observer::{LeafCall, Writer};
 use crate::outline::{EntryId, NodeId, NodeRef};
 use crate::{Answer, Fault, Observer, Status};
 
-/// Unwinds a tick. The reason is an error in the instance's state, or else [`Engine::paused_at`].
+/// Unwinds a tick. The reason is an error in the instance's state, or else [`Context::paused_at`].
 pub(crate) struct Stop;
 
 pub(crate) type Ticked<T = Answer> = Result<T, Stop>;
 
-/// What a leaf gets, behind one pointer.
+/// What one call on an instance works with, behind the one pointer that leaves get.
 pub(crate) struct Context<'a, C> {
-    pub(crate) call: Call<'a>,
+    /// The world, and the call of whichever node is at work. Control nodes get this very value, and no copy.
+    pub(crate) node: Node<'a, C>,
     pub(crate) runs: &'a mut Runs,
-    pub(crate) world: &'a mut C,
-}
-
-/// Lives for one call on an instance.
-pub(crate) struct Engine<'a, C, O: ?Sized> {
-    pub(crate) ops: &'a [Op<C>],
-    pub(crate) context: Context<'a, C>,
-    pub(crate) observer: &'a mut O,
     /// How many more passes and loops this tick may make.
     pub(crate) budget: u32,
     pub(crate) has_restarts: bool,
     /// Whether an action that is halted before its issue step gets that step all the same.
     pub(crate) issues_before_halting: bool,
+    /// Whether the observer is asked before each node, and the node before which it paused.
     pub(crate) can_pause: bool,
     pub(crate) paused_at: Option<NodeId>,
 }
 
-impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
-    /// Ticks the clean-ups that outlive a halt, and then the tree.
-    #[inline(always)]
-    pub(crate) fn begin_tick(&mut self) -> Ticked {
-        if !self.state().clean_ups().is_empty() {
-            self.tick_clean_ups()?;
-        }
-        self.passes()
-    }
+/// Three pointers that stay in registers. A node behind a virtual call makes an engine of its own from the first two.
+pub(crate) struct Engine<'e, 'a, C, O: ?Sized> {
+    pub(crate) program: &'a Program<C>,
+    pub(crate) context: &'e mut Context<'a, C>,
+    pub(crate) observer: &'e mut O,
+}
 
-    /// Makes passes until no node asks for another.
+impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
+    /// A copy for a call that is not inlined. If such a call borrowed this engine, it could not stay in registers.
     #[inline(always)]
-    fn passes(&mut self) -> Ticked {
-        loop {
-            self.context.call.state.yielded = false;
-            let at = self.place(self.context.call.state.resume);
-            let answer = self.tick(at)?;
-            let answer = self.climb(at, answer, false)?;
-            if !self.wants_pass(answer) {
-                return Ok(answer);
-            }
-        }
-    }
-
-    /// Goes on with a pass that paused before `node`.
-    pub(crate) fn passes_from(&mut self, node: NodeId) -> Ticked {
-        let at = self.place(node);
-        let answer = self.run_apart(at, &at.op.kind)?;
-        let answer = self.climb(at, answer, true)?;
-        if self.wants_pass(answer) { self.passes() } else { Ok(answer) }
-    }
-
-    /// Hands an answer up. The nodes above the resume point need not hear RUNNING.
-    #[inline(always)]
-    fn climb(&mut self, mut at: Place<'a, C>, mut answer: Answer, to_root: bool) -> Ticked {
-        while answer != Answer::Running || to_root {
-            if at.id() == NodeId::ROOT {
-                if answer != Answer::Running {
-                    self.state().resume = NodeId::ROOT;
-                    self.set_status(at, Status::Idle);
-                }
-                break;
-            }
-            let parent = self.place(at.op.shape.parent);
-            answer = self.hear(
-                parent,
-                &parent.op.kind,
-                ((at.id().0 - parent.op.shape.first_child) as usize, answer),
-            )?;
-            at = parent;
-        }
-        Ok(answer)
-    }
-
-    #[inline(always)]
-    fn wants_pass(&mut self, answer: Answer) -> bool {
-        self.context.call.state.yielded && answer == Answer::Running && self.draw_on_budget()
+    fn lend(&mut self) -> Engine<'_, 'a, C, O> {
+        Engine { program: self.program, context: self.context, observer: self.observer }
     }
 
     #[inline(always)]
     fn draw_on_budget(&mut self) -> bool {
-        let has_budget = self.budget > 0;
-        self.budget -= u32::from(has_budget);
+        let has_budget = self.context.budget > 0;
+        self.context.budget -= u32::from(has_budget);
         has_budget
     }
 
     #[inline(always)]
     fn node(&self, id: NodeId) -> NodeRef<'a> {
-        self.context.call.outline.node(id)
+        self.context.node.call.outline.node(id)
     }
 
     #[inline(always)]
     pub(crate) fn state(&mut self) -> &mut State {
-        self.context.call.state
+        self.context.node.call.state
     }
 
     #[inline(always)]
     fn place(&self, id: NodeId) -> Place<'a, C> {
-        Place { op: &self.ops[id.index()], status: &self.context.call.statuses[id.index()] }
+        Place { id, op: &self.program.ops[id.index()], status: &self.context.node.call.statuses[id.index()] }
     }
 
     #[inline(always)]
-    fn children(&self, op: &Op<C>) -> Children<'a, C> {
-        Children {
-            ops: &self.ops[op.shape.children()],
-            statuses: &self.context.call.statuses[op.shape.children()],
-        }
+    fn child_statuses(&self, op: &Op<C>) -> &'a [core::cell::Cell<Status>] {
+        &self.context.node.call.statuses[op.shape.children()]
     }
 
     #[inline(always)]
     fn set_status(&mut self, at: Place<'a, C>, status: Status) {
         let before = at.status.replace(status);
         if before != status {
-            self.observer.status_changed(self.node(at.id()), before, status);
+            self.observer.status_changed(self.node(at.id), before, status);
         }
     }
 
@@ -150,7 +103,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     #[inline(always)]
     fn conclude(&mut self, at: Place<'a, C>, answer: Answer) -> Answer {
         self.set_status(at, answer.into());
-        self.observer.answered(self.node(at.id()), answer);
+        self.observer.answered(self.node(at.id), answer);
         answer
     }
 
@@ -159,18 +112,18 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
         self.observer.called(self.node(leaf), call);
         if self.observer.wants_writes()
             && answer == Answer::Failure
-            && self.context.call.state.cause.has_reason()
-            && let Some(reason) = self.context.call.state.failure_reason(leaf)
+            && self.context.node.call.state.cause.has_reason()
+            && let Some(reason) = self.context.node.call.state.failure_reason(leaf)
         {
-            self.observer.failed_because(self.context.call.outline.node(leaf), reason);
+            self.observer.failed_because(self.context.node.call.outline.node(leaf), reason);
         }
     }
 
     /// Keeps the error of a leaf's halt or issue step, to be returned once the tree is halted.
     #[cold]
     fn leaf_error(&mut self, fault: Fault) -> Stop {
-        let stop = self.context.call.stop(fault);
-        self.observer.called(self.context.call.node(), LeafCall::Error);
+        let stop = self.context.node.call.stop(fault);
+        self.observer.called(self.context.node.call.node(), LeafCall::Error);
         stop
     }
 
@@ -178,10 +131,10 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     #[inline(always)]
     fn report_writes(&mut self, writer: impl FnOnce(NodeRef<'a>) -> Writer<'a>, node: NodeId) {
         if self.observer.wants_writes()
-            && let Some(first) = self.context.call.state.first_written.take()
+            && let Some(first) = self.context.node.call.state.first_written.take()
         {
             let (outline, State { activity, entries, has_unreported, .. }) =
-                (self.context.call.outline, &mut *self.context.call.state);
+                (self.context.node.call.outline, &mut *self.context.node.call.state);
             let writer = writer(outline.node(node));
             let more = activity.as_mut().filter(|_| core::mem::take(has_unreported));
             let more = more.map(|activity| activity.more_written.drain(..));
@@ -204,11 +157,11 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     /// already seen is left out, or it would count twice in a replay.
     #[inline(always)]
     pub(crate) fn report_host_writes(&mut self, has_tick_begun: bool) {
-        if self.observer.wants_writes() && core::mem::take(&mut self.context.call.state.has_unreported) {
-            let tick = self.context.call.state.ticks + u64::from(!has_tick_begun);
-            for entry in self.context.call.outline.entries() {
+        if self.observer.wants_writes() && core::mem::take(&mut self.context.node.call.state.has_unreported) {
+            let tick = self.context.node.call.state.ticks + u64::from(!has_tick_begun);
+            for entry in self.context.node.call.outline.entries() {
                 let Entry { value, unreported, .. } =
-                    &mut self.context.call.state.entries[entry.id().index()];
+                    &mut self.context.node.call.state.entries[entry.id().index()];
                 if core::mem::take(unreported) >= tick {
                     self.observer.entry_written(Writer::Host, entry, value.as_ref());
                 }

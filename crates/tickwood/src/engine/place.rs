@@ -1,4 +1,4 @@
-//! Nodes together with their statuses, so that the driver checks an index once and not on every access.
+//! A node together with its status, so that an index is checked once and not on every access.
 
 use core::cell::Cell;
 
@@ -8,14 +8,16 @@ use crate::outline::NodeId;
 
 /// One node in one instance.
 pub(super) struct Place<'a, C> {
+    /// The op has this too. But where the next pass starts must not wait for a load that waits for where this one did.
+    pub(super) id: NodeId,
     pub(super) op: &'a Op<C>,
     pub(super) status: &'a Cell<Status>,
 }
 
-impl<C> Place<'_, C> {
+impl<'a, C> Place<'a, C> {
     #[inline(always)]
-    pub(super) fn id(self) -> NodeId {
-        self.op.shape.id
+    pub(super) fn new(op: &'a Op<C>, status: &'a Cell<Status>) -> Self {
+        Self { id: op.shape.id, op, status }
     }
 }
 
@@ -26,16 +28,3 @@ impl<C> Clone for Place<'_, C> {
 }
 
 impl<C> Copy for Place<'_, C> {}
-
-/// The children of one node in one instance.
-pub(super) struct Children<'a, C> {
-    pub(super) ops: &'a [Op<C>],
-    pub(super) statuses: &'a [Cell<Status>],
-}
-
-impl<'a, C> Children<'a, C> {
-    #[inline(always)]
-    pub(super) fn get(&self, index: usize) -> Option<Place<'a, C>> {
-        Some(Place { op: self.ops.get(index)?, status: self.statuses.get(index)? })
-    }
-}

@@ -2,10 +2,11 @@
 
 use core::ops::Range;
 
+use super::{Answers, BoxedControl, Rule};
+use crate::Answer;
 use crate::compile::Layout;
-use crate::control::{Dynamic, Keep};
+use crate::control::Keep;
 use crate::leaves::Leaf;
-use crate::nodes::{Map, Parallel};
 use crate::outline::{EntryId, NodeId, Outline};
 use crate::prelude::*;
 use crate::script::Script;
@@ -32,19 +33,13 @@ pub(crate) struct Op<C> {
     pub(crate) shape: Shape,
 }
 
-/// The commonest nodes have a variant each, and so a copy of the driver with their logic inlined.
 #[repr(u8)]
 pub(crate) enum Kind<C> {
     /// A leaf that is called whenever it is ticked.
     Instant(Box<dyn Leaf<C>>),
     Action(Box<dyn Leaf<C>>),
-    Sequence,
-    Fallback,
-    ReactiveSequence,
-    ReactiveFallback,
-    Parallel(Box<Parallel>),
-    Map(Map),
-    Other(Dynamic<C>),
+    Basic(Rule),
+    Other(BoxedControl<C>),
     /// Any of the others, with pre- or postconditions.
     Guarded(Box<(Conditions, Kind<C>)>),
 }
@@ -58,10 +53,22 @@ pub(crate) struct Shape {
     pub(crate) parent: NodeId,
     pub(crate) first_child: u32,
     pub(crate) child_count: u32,
+    /// The highest node, from this one up, whose RUNNING follows from this one's with no logic in between. The parent
+    /// of that is the next to hear it.
+    pub(crate) reporter: NodeId,
+    /// The same for a node that was RUNNING already. Its parent watches, unless it is the root.
+    pub(crate) anchor: NodeId,
+    /// The answers of this node after which its parent only ticks the next sibling.
+    pub(crate) sibling_follows: Answers,
+    /// The word in which its parent then keeps the sibling's index, or `NO_WORD`.
+    pub(crate) parent_index_word: u32,
+    pub(crate) position: u32,
     /// Its first word.
     pub(crate) memory: u32,
     /// Its place among the states of running actions.
     pub(crate) run: u32,
+    /// If its parent watches, the word that holds the resume point beneath it. Otherwise `NO_WORD`.
+    pub(crate) resume_word: u32,
     pub(crate) needs: Needs,
 }
 
@@ -79,16 +86,43 @@ pub(crate) struct Needs {
     pub(crate) has_clean_up: bool,
     /// Whether it is an action with an issue step.
     pub(crate) issues: bool,
-    /// Whether it is an action with no issue step and no state but its timer.
-    #[cfg_attr(not(feature = "std"), expect(dead_code, reason = "only snapshots read it"))]
-    pub(crate) is_stateless: bool,
-    /// Whether it stays with a RUNNING child until that finishes.
-    pub(crate) runs_one_child: bool,
-    /// Whether, besides, it has no `_while`, so that a tick can start beneath it.
-    pub(crate) passes_through: bool,
+    pub(crate) waiting: Waiting,
+    /// Whether it is an action with code to run on a halt.
+    pub(crate) has_halt: bool,
     /// Whether it needs regular ticks while it is RUNNING and no child is, and while one is.
     pub(crate) polls_alone: bool,
     pub(crate) polls_with_child: bool,
+}
+
+/// What a node does while a child is RUNNING, from the most to the least.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Waiting {
+    /// It has something to decide in each pass, and may tick other children.
+    #[default]
+    Watches,
+    /// It stays with that child, but has a `_while` to ask.
+    WatchesOneChild,
+    /// It need only hear the child's first RUNNING. Later passes can start beneath it.
+    HearsOnce,
+    /// It need not even hear that.
+    Ignores,
+}
+
+impl Needs {
+    pub(crate) fn runs_one_child(&self) -> bool {
+        self.waiting >= Waiting::WatchesOneChild
+    }
+
+    #[inline(always)]
+    pub(crate) fn passes_through(&self) -> bool {
+        self.waiting >= Waiting::HearsOnce
+    }
+
+    /// Whether it is an [`Action`](crate::Action) with no issue step and no state but its timer.
+    #[cfg(feature = "std")]
+    pub(crate) fn is_stateless(&self) -> bool {
+        self.has_halt && !self.has_run && !self.issues
+    }
 }
 
 #[derive(Default)]
@@ -123,7 +157,10 @@ impl Conditions {
 }
 
 impl<C> Op<C> {
-    pub(crate) fn new(kind: Kind<C>, conditions: Option<Box<Conditions>>, shape: Shape) -> Self {
+    pub(crate) fn new(kind: Kind<C>, conditions: Option<Box<Conditions>>, mut shape: Shape) -> Self {
+        if conditions.as_ref().is_some_and(|conditions| conditions.only_while.is_some()) {
+            shape.needs.waiting = shape.needs.waiting.min(Waiting::WatchesOneChild);
+        }
         match conditions {
             Some(conditions) => Self { kind: Kind::Guarded(Box::new((*conditions, kind))), shape },
             None => Self { kind, shape },
@@ -131,7 +168,11 @@ impl<C> Op<C> {
     }
 
     pub(crate) fn placeholder() -> Self {
-        Self { kind: Kind::Sequence, shape: Shape::default() }
+        Self { kind: Kind::Basic(Rule::map(Answer::Success, Answer::Failure)), shape: Shape::default() }
+    }
+
+    pub(crate) fn rule(&self) -> Option<Rule> {
+        if let Kind::Basic(rule) = self.parts().0 { Some(*rule) } else { None }
     }
 
     /// Its logic, and the conditions around that.
@@ -145,6 +186,8 @@ impl<C> Op<C> {
 }
 
 impl Shape {
+    pub(crate) const NO_WORD: u32 = u32::MAX;
+
     #[inline(always)]
     pub(crate) fn children(&self) -> Range<usize> {
         self.first_child as usize..self.first_child as usize + self.child_count as usize

@@ -15,15 +15,15 @@ pub(crate) struct Restart {
     pub(crate) is_orphan: bool,
 }
 
-impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
+impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
     #[cold]
     pub(super) fn call_restarting(&mut self, leaf: &dyn Leaf<C>, at: Place<'a, C>) -> Ticked {
-        if let Some(restart) = self.context.call.state.activity().restarts.get_mut(&at.id()) {
-            self.context.call.is_starting = core::mem::take(&mut restart.is_due);
+        if let Some(restart) = self.context.node.call.state.activity().restarts.get_mut(&at.id) {
+            self.context.node.call.is_starting = core::mem::take(&mut restart.is_due);
         }
         let answer = self.call_leaf(leaf, at.op)?;
         if answer != Answer::Running {
-            self.state().activity().restarts.remove(&at.id());
+            self.state().activity().restarts.remove(&at.id);
         }
         Ok(answer)
     }
@@ -31,7 +31,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     /// An action that issues again takes over whatever the crash left going.
     #[inline]
     pub(super) fn adopt_orphan(&mut self, id: NodeId) {
-        if self.has_restarts
+        if self.context.has_restarts
             && let Some(restart) = self.state().activity().restarts.get_mut(&id)
         {
             restart.is_orphan = false;
@@ -60,15 +60,15 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     }
 
     pub(super) fn halt_action(&mut self, leaf: &dyn Leaf<C>, at: Place<'a, C>) {
-        let restart = self.state().activity.as_mut().and_then(|activity| activity.restarts.remove(&at.id()));
+        let restart = self.state().activity.as_mut().and_then(|activity| activity.restarts.remove(&at.id));
         let how = match restart {
             Some(Restart { is_orphan: true, .. }) => Halt::AfterCrash,
             Some(Restart { is_due: true, .. }) => return,
-            _ if self.issues_before_halting => Halt::AfterIssuing,
+            _ if self.context.issues_before_halting => Halt::AfterIssuing,
             _ => Halt::Plain,
         };
-        self.context.call.shape = &at.op.shape;
-        if let Err(fault) = catch_panic(|| leaf.halt(&mut self.context, how)).flatten() {
+        self.context.node.call.shape = &at.op.shape;
+        if let Err(fault) = catch_panic(|| leaf.halt(self.context, how)).flatten() {
             self.leaf_error(fault);
         }
     }

@@ -30,11 +30,11 @@ fn share_a_resource(a: NodeRef<'_>, b: NodeRef<'_>) -> bool {
     a.is_empty() || b.is_empty() || a.iter().any(|resource| b.contains(resource))
 }
 
-impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
+impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
     /// Whether a RUNNING action must go on waiting for its issue step.
     #[inline]
     pub(super) fn is_held_back(&self, action: NodeId) -> bool {
-        let state = &*self.context.call.state;
+        let state = &*self.context.node.call.state;
         if state.stopping().is_empty() && state.clean_ups().is_empty() {
             return false;
         }
@@ -43,7 +43,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     }
 
     fn obstacles(&self, stopping: &[Stopping]) -> impl Iterator<Item = Obstacle> {
-        let clean_ups = self.context.call.state.clean_ups().iter();
+        let clean_ups = self.context.node.call.state.clean_ups().iter();
         stopping.iter().map(Obstacle::of).chain(clean_ups.map(|clean_up| Obstacle::CleanUp(clean_up.root)))
     }
 
@@ -78,7 +78,9 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
             }
             match if has_turn { self.has_stopped(&mut stopping) } else { Ok(false) } {
                 Ok(true) => {}
-                Ok(false) if stopping.deadline.is_none_or(|deadline| self.context.call.now() < deadline) => {
+                Ok(false)
+                    if stopping.deadline.is_none_or(|deadline| self.context.node.call.now() < deadline) =>
+                {
                     self.state().activity().stopping.push(stopping);
                 }
                 Ok(false) => overdue.extend(self.give_up_on(stopping.node).then_some(stopping.node)),
@@ -97,15 +99,15 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
     /// While the list is polled, it holds only what is older than this catch.
     fn is_catch_held_back(&self, action: NodeId) -> bool {
         let is_cleaning_up = self.is_in_clean_up(action);
-        let mut obstacles = self.obstacles(self.context.call.state.stopping());
+        let mut obstacles = self.obstacles(self.context.node.call.state.stopping());
         obstacles.any(|obstacle| self.holds_back(obstacle, action, is_cleaning_up))
     }
 
     /// A catch first gets its issue step and its halt.
     fn has_stopped(&mut self, stopping: &mut Stopping) -> Outcome<bool> {
-        let op = &self.ops[stopping.node.index()];
+        let op = &self.program.ops[stopping.node.index()];
         let Kind::Action(leaf) = op.parts().0 else { return Ok(true) };
-        self.context.call.shape = &op.shape;
+        self.context.node.call.shape = &op.shape;
         let timer_word = op.shape.needs.timed.then_some(op.shape.memory as usize);
         let exchange_timers = |words: &mut [u64], stopping: &mut Stopping| {
             if let Some(word) = timer_word {
@@ -125,14 +127,14 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
 
     fn wind_down(&mut self, leaf: &dyn Leaf<C>, stopping: &mut Stopping) -> Outcome<bool> {
         if core::mem::take(&mut stopping.is_orphan) {
-            stopping.deadline = Some(self.context.call.stop_deadline());
-            stopping.run = leaf.halt_orphan(&mut self.context)?;
+            stopping.deadline = Some(self.context.node.call.stop_deadline());
+            stopping.run = leaf.halt_orphan(self.context)?;
         }
         if stopping.deadline.is_some() {
-            return leaf.has_stopped(&mut self.context, &mut *stopping.run);
+            return leaf.has_stopped(self.context, &mut *stopping.run);
         }
-        stopping.deadline = Some(self.context.call.stop_deadline());
-        leaf.issue_and_halt(&mut self.context, &mut *stopping.run)
+        stopping.deadline = Some(self.context.node.call.stop_deadline());
+        leaf.issue_and_halt(self.context, &mut *stopping.run)
     }
 
     /// Says whether that is an error.
@@ -154,7 +156,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'a, C, O> {
             if self.waits_to_issue(action) && self.holds_back(obstacle, action, self.is_outliving(action)) {
                 let reason = format!("it waited for {}, which did not stop in time", self.node(other).path());
                 fail_to_issue(
-                    &mut self.context.call.for_node(&self.ops[action.index()].shape),
+                    &mut self.context.node.call.for_node(&self.program.ops[action.index()].shape),
                     reason.into(),
                 );
             }

@@ -155,7 +155,7 @@ impl<C: 'static> Instance<C> {
         &mut self,
         world: &mut C,
         observer: &mut O,
-        work: impl FnOnce(&mut Engine<'_, C, O>) -> Ticked<()>,
+        work: impl FnOnce(&mut Engine<'_, '_, C, O>) -> Ticked<()>,
     ) -> Ticked<()> {
         self.guard(world, observer, |engine| {
             engine.report_host_writes(false);
@@ -191,8 +191,9 @@ impl<C: 'static> Instance<C> {
             });
             if halted.is_err() {
                 // Leaves' panics are caught closer by, so the observer is at fault. The robot must still stop.
-                _ = crate::fault::catch_panic(|| {
-                    self.engine(world, &mut ()).halt_tree(&tree.0.layout, forgets_all)
+                _ = self.guard(world, &mut (), |engine| {
+                    engine.halt_tree(&tree.0.layout, forgets_all);
+                    Ok(())
                 });
             }
             if let Some(error) = self.state.take_error() {

@@ -4,9 +4,7 @@ use core::fmt;
 use core::time::Duration;
 
 use super::Instance;
-use crate::control::Control;
 use crate::engine::{Kind, timer};
-use crate::nodes::SEQUENCE;
 use crate::outline::{Branches, NodeId, NodeRef, Row};
 use crate::prelude::*;
 use crate::{Answer, Printable, Status};
@@ -75,10 +73,7 @@ impl<C: 'static> Instance<C> {
     fn running_children(&self, node: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
         let op = &self.tree.0.ops[node.index()];
         let is_running = |id: &usize| self.statuses[*id] == Status::Running;
-        let index = match op.parts().0 {
-            Kind::Sequence | Kind::Fallback => self.memory_index(node),
-            _ => None,
-        };
+        let index = op.rule().and_then(|_| self.memory_index(node));
         let known = index.and_then(|index| op.shape.children().nth(index)).filter(is_running);
         known.map_or(op.shape.children(), |id| id..id + 1).filter(is_running).map(|id| NodeId(id as u32))
     }
@@ -88,7 +83,7 @@ impl<C: 'static> Instance<C> {
         let op = &self.tree.0.ops[node.index()];
         let words = self.own_words(node).unwrap_or(&[0; u8::MAX as usize]);
         match op.parts().0 {
-            Kind::Sequence | Kind::Fallback => Control::<C>::index(&SEQUENCE, &(words[0] as usize)),
+            Kind::Basic(rule) if rule.has_index() => Some(words[0] as usize),
             Kind::Other(control) => control.0.index(words),
             _ => None,
         }
@@ -154,7 +149,7 @@ impl<C: 'static> Instance<C> {
             Some(_) => {
                 let shape = shape(node.id());
                 shape.needs.polls_alone
-                    && !shape.needs.runs_one_child
+                    && !shape.needs.runs_one_child()
                     && self.memory_index(node.id()).is_none()
                     && self.statuses[shape.children()].contains(&Status::Idle)
             }

@@ -14,6 +14,7 @@ pub(crate) use blackboard::admit;
 pub use blackboard::{Key, KeyFor};
 pub use inspect::Failure;
 
+use crate::control::Node;
 use crate::engine::{Context, Engine, Entry, Issuers, Runs, State, Stop, Ticked, timer};
 use crate::fault::catch_panic;
 use crate::outline::NodeId;
@@ -35,7 +36,7 @@ impl<C: 'static> Instance<C> {
     pub(crate) fn new(tree: Tree<C>) -> Self {
         let (program, entries) = (&*tree.0, tree.0.outline.entries.iter());
         let state = State {
-            words: core::iter::repeat_n(0, program.layout.words()).collect(),
+            words: core::iter::repeat_n(0, program.layout.words() + program.layout.resume_points).collect(),
             entries: entries
                 .map(|entry| Entry { value: entry.initial.clone(), writes: 0, unreported: 0 })
                 .collect(),
@@ -111,8 +112,8 @@ impl<C: 'static> Instance<C> {
             |engine| {
                 engine.report_host_writes(true);
                 engine.observer.tick_started(
-                    engine.context.call.outline,
-                    engine.context.call.state.ticks,
+                    engine.context.node.call.outline,
+                    engine.context.node.call.state.ticks,
                     now,
                 );
                 engine.begin_tick()
@@ -157,41 +158,32 @@ impl<C: 'static> Instance<C> {
         true
     }
 
-    #[inline(always)]
-    pub(crate) fn engine<'a, O>(&'a mut self, world: &'a mut C, observer: &'a mut O) -> Engine<'a, C, O>
-    where
-        O: Observer + ?Sized,
-    {
-        let (program, logs_writes) = (&*self.tree.0, observer.wants_writes());
-        let (outline, shape) = (&*program.outline, &program.ops[0].shape);
-        let has_restarts = self.state.activity.as_ref().is_some_and(|activity| !activity.restarts.is_empty());
-        let statuses = Cell::from_mut(&mut *self.statuses).as_slice_of_cells();
-        let call = Call { outline, shape, statuses, state: &mut self.state, logs_writes, is_starting: true };
-        let (context, budget) = (Context { call, runs: &mut self.runs, world }, program.pass_budget - 1);
-        Engine {
-            ops: &program.ops,
-            context,
-            observer,
-            budget,
-            has_restarts,
-            issues_before_halting: false,
-            can_pause: false,
-            paused_at: None,
-        }
-    }
-
     /// Runs the engine, and keeps a panic as an error. After any error, the caller must halt the tree.
     #[inline(always)]
     fn guard<O: Observer + ?Sized, T>(
         &mut self,
         world: &mut C,
         observer: &mut O,
-        work: impl FnOnce(&mut Engine<'_, C, O>) -> Ticked<T>,
+        work: impl FnOnce(&mut Engine<'_, '_, C, O>) -> Ticked<T>,
     ) -> Ticked<T> {
-        let mut engine = self.engine(world, observer);
-        match catch_panic(|| work(&mut engine)) {
-            Ok(ticked) => ticked,
-            Err(panic) => Err(engine.context.call.stop(panic)),
-        }
+        let (program, logs_writes) = (&*self.tree.0, observer.wants_writes());
+        let (outline, shape) = (&*program.outline, &program.ops[0].shape);
+        let has_restarts = self.state.activity.as_ref().is_some_and(|activity| !activity.restarts.is_empty());
+        let statuses = Cell::from_mut(&mut *self.statuses).as_slice_of_cells();
+        let call = Call { outline, shape, statuses, state: &mut self.state, logs_writes, is_starting: false };
+        let mut context = Context {
+            node: Node { call, world, status_before: Status::Idle },
+            runs: &mut self.runs,
+            budget: program.pass_budget - 1,
+            has_restarts,
+            issues_before_halting: false,
+            can_pause: false,
+            paused_at: None,
+        };
+        let worked = catch_panic(
+            #[inline(always)]
+            || work(&mut Engine { program, context: &mut context, observer }),
+        );
+        worked.unwrap_or_else(|panic| Err(context.node.call.stop(panic)))
     }
 }

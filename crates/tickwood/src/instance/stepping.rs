@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering;
 
 use super::Instance;
-use crate::engine::{CleanUp, Kind, Stop};
+use crate::engine::{CleanUp, Rule, Stop};
 use crate::outline::{EntryId, NodeId};
 use crate::prelude::*;
 use crate::{Answer, Observer, Status, TickError, Value};
@@ -68,17 +68,17 @@ impl<C: 'static> Instance<C> {
     ) -> Result<Stepped, TickError> {
         *self.state.activity().first_unset_read.get_mut() = 0;
         let stepped = self.guard(world, observer, |engine| {
-            engine.can_pause = true;
+            engine.context.can_pause = true;
             let ticked = match from {
                 Some(Pause { node, budget }) => {
-                    engine.budget = budget;
-                    engine.passes_from(node)
+                    engine.context.budget = budget;
+                    engine.continue_tick(node)
                 }
                 None => engine.begin_tick(),
             };
-            match (ticked, engine.paused_at) {
-                (Ok(answer), _) => Ok(Stepped::Ended(answer, engine.budget)),
-                (Err(Stop), Some(node)) => Ok(Stepped::Paused(Pause { node, budget: engine.budget })),
+            match (ticked, engine.context.paused_at) {
+                (Ok(answer), _) => Ok(Stepped::Ended(answer, engine.context.budget)),
+                (Err(Stop), Some(node)) => Ok(Stepped::Paused(Pause { node, budget: engine.context.budget })),
                 (Err(Stop), None) => Err(Stop),
             }
         });
@@ -107,10 +107,7 @@ impl<C: 'static> Instance<C> {
             mark.statuses.push((parent as u32, Status::Running));
             let op = &program.ops[parent];
             // These ask only whether any child has finished, so the first child can stand for all that have.
-            let merges = matches!(
-                op.parts().0,
-                Kind::Sequence | Kind::Fallback | Kind::ReactiveSequence | Kind::ReactiveFallback
-            );
+            let merges = op.rule().is_some_and(Rule::is_list);
             let mut has_finished = false;
             for (id, &status) in op.shape.children().zip(&self.statuses[op.shape.children()]) {
                 match status {
@@ -122,7 +119,9 @@ impl<C: 'static> Instance<C> {
             }
             mark.statuses.extend(has_finished.then_some((op.shape.first_child, Status::Success)));
         }
-        mark.words.extend((0..).zip(state.words.iter().copied()).filter(|(_, word)| *word != 0));
+        mark.words.extend(
+            (0..).zip(state.words[..program.layout.words()].iter().copied()).filter(|(_, word)| *word != 0),
+        );
 
         for (at, entry) in (0..).zip(&state.entries) {
             let Some(value) = entry.value.as_ref().filter(|_| keeps(EntryId(at))) else { continue };

@@ -4,7 +4,7 @@ use alloc::borrow::Cow;
 use core::any::Any;
 
 use super::{Halt, Leaf};
-use crate::control::Cause;
+use crate::control::{Cause, Node};
 use crate::engine::{Context, Kind, Logic, Needs, Runs, Shape, Stopping, Ticked};
 use crate::fault::{FaultKind, catch_panic};
 use crate::prelude::*;
@@ -161,8 +161,8 @@ fn logic<C, A: Action<C>>(leaf: Stateful<A>) -> Logic<C> {
         words: 1 + u8::from(A::TIMED),
         timed: A::TIMED,
         has_run: size_of::<A::Run>() > 0,
+        has_halt: true,
         issues: action.issues(),
-        is_stateless: size_of::<A::Run>() == 0 && !action.issues(),
         polls_alone: action.needs_polling(),
         ..Needs::default()
     };
@@ -209,7 +209,7 @@ impl<A> Stateful<A> {
 }
 
 impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
-    fn tick(&self, Context { world, call, runs }: &mut Context<'_, C>) -> Ticked {
+    fn tick(&self, Context { node: Node { world, call, .. }, runs, .. }: &mut Context<'_, C>) -> Ticked {
         let (shape, mut empty) = (call.shape, None);
         let run = run_of::<A::Run>(runs, shape, &mut empty);
         let ticked = match call.state.words[phase_word(shape)] {
@@ -233,7 +233,10 @@ impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
         ticked
     }
 
-    fn issue(&self, Context { world, call, runs }: &mut Context<'_, C>) -> Outcome<()> {
+    fn issue(
+        &self,
+        Context { node: Node { world, call, .. }, runs, .. }: &mut Context<'_, C>,
+    ) -> Outcome<()> {
         let (phase, mut empty) = (phase_word(call.shape), None);
         call.state.words[phase] = phase::UNDER_WAY;
         if let Err(fault) = self.action.issue(world, run_of(runs, call.shape, &mut empty), call) {
@@ -243,7 +246,11 @@ impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
         Ok(())
     }
 
-    fn halt(&self, Context { world, call, runs }: &mut Context<'_, C>, how: Halt) -> Outcome<()> {
+    fn halt(
+        &self,
+        Context { node: Node { world, call, .. }, runs, .. }: &mut Context<'_, C>,
+        how: Halt,
+    ) -> Outcome<()> {
         let mut run: A::Run = core::mem::take(run_of(runs, call.shape, &mut None));
         let has_issued = match (how, call.state.words[phase_word(call.shape)]) {
             (Halt::AfterCrash, _) => self.action.halt_after_crash(world, &mut run, call).map(|()| true)?,
@@ -265,7 +272,10 @@ impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
         Ok(())
     }
 
-    fn halt_orphan(&self, Context { world, call, .. }: &mut Context<'_, C>) -> Outcome<Box<dyn Any + Send>> {
+    fn halt_orphan(
+        &self,
+        Context { node: Node { world, call, .. }, .. }: &mut Context<'_, C>,
+    ) -> Outcome<Box<dyn Any + Send>> {
         let mut run = A::Run::default();
         self.action.halt_after_crash(world, &mut run, call)?;
         Ok(Box::new(run))
@@ -273,7 +283,7 @@ impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
 
     fn issue_and_halt(
         &self,
-        Context { world, call, .. }: &mut Context<'_, C>,
+        Context { node: Node { world, call, .. }, .. }: &mut Context<'_, C>,
         run: &mut dyn Any,
     ) -> Outcome<bool> {
         let Some(run) = run.downcast_mut() else { return Ok(true) };
@@ -293,7 +303,7 @@ impl<C, A: Action<C>> Leaf<C> for Stateful<A> {
 
     fn has_stopped(
         &self,
-        Context { world, call, .. }: &mut Context<'_, C>,
+        Context { node: Node { world, call, .. }, .. }: &mut Context<'_, C>,
         run: &mut dyn Any,
     ) -> Outcome<bool> {
         run.downcast_mut().map_or(Ok(true), |run| self.action.has_stopped(world, run, call))

@@ -1,6 +1,7 @@
 //! Leaves that are one function, with no state and no halt.
 
 use super::Leaf;
+use crate::control::Node;
 use crate::engine::{Context, Kind, Logic, Needs, Ticked};
 use crate::fault::catch_panic;
 use crate::outline::NodeKind;
@@ -27,7 +28,7 @@ impl<C, F, const CAN_RUN: bool> Leaf<C> for Function<F, CAN_RUN>
 where
     F: Fn(&mut C, &mut Call<'_>) -> Outcome + Send + Sync,
 {
-    fn tick(&self, Context { world, call, .. }: &mut Context<'_, C>) -> Ticked {
+    fn tick(&self, Context { node: Node { world, call, .. }, .. }: &mut Context<'_, C>) -> Ticked {
         match catch_panic(
             #[inline(always)]
             || self.0(world, call),

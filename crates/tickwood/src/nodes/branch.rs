@@ -38,11 +38,14 @@ struct IfThenElse;
 impl<C> Control<C> for IfThenElse {
     type Memory = usize;
     const CHILDREN: RangeInclusive<usize> = 2..=3;
+    const IGNORES_RUNNING: bool = true;
 
+    #[inline(always)]
     fn enter(&self, index: &mut usize, _: &mut Node<'_, C>) -> Outcome<Step> {
         Ok(Step::tick(*index))
     }
 
+    #[inline(always)]
     fn answered(
         &self,
         index: &mut usize,
@@ -72,10 +75,12 @@ impl<C> Control<C> for WhileDoElse {
     type Memory = ();
     const CHILDREN: RangeInclusive<usize> = 2..=3;
 
+    #[inline(always)]
     fn enter(&self, (): &mut (), _: &mut Node<'_, C>) -> Outcome<Step> {
         Ok(Step::tick(0))
     }
 
+    #[inline(always)]
     fn answered(&self, (): &mut (), node: &mut Node<'_, C>, child: usize, answer: Answer) -> Outcome<Step> {
         Ok(branch(node, answer).filter(|_| child == 0).map_or(Step::answer(answer), Step::tick_alone))
     }
@@ -92,11 +97,14 @@ impl<C> Control<C> for TryCatch {
     /// The current child, and the failure that was caught.
     type Memory = (usize, Cause);
     const CHILDREN: RangeInclusive<usize> = 2..=usize::MAX;
+    const IGNORES_RUNNING: bool = true;
 
+    #[inline(always)]
     fn enter(&self, (index, _): &mut Self::Memory, _: &mut Node<'_, C>) -> Outcome<Step> {
         Ok(Step::tick(*index))
     }
 
+    #[inline(always)]
     fn answered(
         &self,
         (index, caught): &mut Self::Memory,

@@ -1,31 +1,32 @@
-//! The memory family: nodes that resume at their running child, and their reactive twins.
+//! The sequences and fallbacks. The four plain ones are rules for `engine/basic.rs`.
 
-use crate::control::{Control, Keep, Memory, Node, Step, Then, needs_of};
+use crate::control::{Control, Keep, Memory, Node, Step, Then};
 use crate::description::{Behavior, Flow, NodeKind, Walk};
-use crate::engine::Kind;
-use crate::{Answer, Outcome, Registered, Registry, Status};
+use crate::engine::Rule;
+use crate::{Answer, Outcome, Registry, Status};
 
 pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
     let resuming = |flow, keep| Behavior::new(flow).with_walk(Walk::Resume(keep));
     let reactive = |flow| Behavior::new(flow).with_walk(Walk::Reactive);
-    inlined(nodes, "Sequence", || (Kind::Sequence, SEQUENCE))
-        .behavior(resuming(Flow::Sequence, Keep::WhileRunning))
-        .memory(["index"]);
-    inlined(nodes, "Fallback", || (Kind::Fallback, FALLBACK))
-        .behavior(resuming(Flow::Fallback, Keep::WhileRunning))
-        .memory(["index"]);
-    inlined(nodes, "ReactiveSequence", || (Kind::ReactiveSequence, REACTIVE_SEQUENCE))
-        .behavior(reactive(Flow::Sequence))
-        .memory(["running_child"]);
-    inlined(nodes, "ReactiveFallback", || (Kind::ReactiveFallback, REACTIVE_FALLBACK))
-        .behavior(reactive(Flow::Fallback))
-        .memory(["running_child"]);
+    for (tag, moves_on, behavior) in [
+        ("Sequence", Answer::Success, resuming(Flow::Sequence, Keep::WhileRunning)),
+        ("Fallback", Answer::Failure, resuming(Flow::Fallback, Keep::WhileRunning)),
+        ("ReactiveSequence", Answer::Success, reactive(Flow::Sequence)),
+        ("ReactiveFallback", Answer::Failure, reactive(Flow::Fallback)),
+    ] {
+        let is_reactive = behavior.walk == Some(Walk::Reactive);
+        nodes
+            .define(tag, NodeKind::Control, move |()| Ok(Rule::list(moves_on, is_reactive).logic()))
+            .behavior(behavior)
+            .memory_of::<usize>()
+            .memory([if is_reactive { "running_child" } else { "index" }]);
+    }
     nodes
-        .control("AsyncSequence", |()| Ok(Yielding(SEQUENCE)))
+        .control("AsyncSequence", |()| Ok(Yielding(Chain::<true>)))
         .behavior(resuming(Flow::Sequence, Keep::WhileRunning).yielding())
         .memory(["index", "child_was_running"]);
     nodes
-        .control("AsyncFallback", |()| Ok(Yielding(FALLBACK)))
+        .control("AsyncFallback", |()| Ok(Yielding(Chain::<false>)))
         .behavior(resuming(Flow::Fallback, Keep::WhileRunning).yielding())
         .memory(["index", "child_was_running"]);
     nodes
@@ -39,24 +40,6 @@ pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
         nodes.alias(old, "Fallback");
     }
 }
-
-/// Registers a node for which the driver has a copy of its own.
-fn inlined<'a, C: 'static, K: Control<C>>(
-    nodes: &'a mut Registry<C>,
-    tag: &str,
-    make: fn() -> (Kind<C>, K),
-) -> Registered<'a> {
-    let logic = move |()| {
-        let (kind, control) = make();
-        Ok((kind, needs_of::<C, K>(&control)))
-    };
-    nodes.define(tag, NodeKind::Control, logic).memory_of::<K::Memory>()
-}
-
-pub(crate) const SEQUENCE: Chain<true> = Chain;
-pub(crate) const FALLBACK: Chain<false> = Chain;
-pub(crate) const REACTIVE_SEQUENCE: Reactive<true> = Reactive;
-pub(crate) const REACTIVE_FALLBACK: Reactive<false> = Reactive;
 
 /// The result of a sequence (or a fallback) of `count` children, if this answer of a child ends it.
 #[inline(always)]
@@ -76,11 +59,12 @@ pub(super) fn ending<C>(
     }
 }
 
-/// `Sequence` or `Fallback`. Its memory is the index of its running child.
-pub(crate) struct Chain<const IS_SEQUENCE: bool>;
+/// What `AsyncSequence` or `AsyncFallback` does between its yields. Its memory is the index of its running child.
+struct Chain<const IS_SEQUENCE: bool>;
 
 impl<C, const IS_SEQUENCE: bool> Control<C> for Chain<IS_SEQUENCE> {
     type Memory = usize;
+    const IGNORES_RUNNING: bool = true;
 
     #[inline(always)]
     fn enter(&self, index: &mut usize, _: &mut Node<'_, C>) -> Outcome<Step> {
@@ -114,37 +98,6 @@ impl<C, const IS_SEQUENCE: bool> Control<C> for Chain<IS_SEQUENCE> {
     }
 }
 
-/// `ReactiveSequence` or `ReactiveFallback`. It remembers its running child only to know how far to clear.
-pub(crate) struct Reactive<const IS_SEQUENCE: bool>;
-
-impl<C, const IS_SEQUENCE: bool> Control<C> for Reactive<IS_SEQUENCE> {
-    type Memory = usize;
-
-    #[inline(always)]
-    fn enter(&self, _: &mut usize, _: &mut Node<'_, C>) -> Outcome<Step> {
-        Ok(Step::tick(0))
-    }
-
-    #[inline(always)]
-    fn answered(
-        &self,
-        running: &mut usize,
-        node: &mut Node<'_, C>,
-        child: usize,
-        answer: Answer,
-    ) -> Outcome<Step> {
-        if answer == Answer::Running {
-            let end = core::mem::replace(running, child).max(child) + 1;
-            return Ok(Step(Then::WaitFor { child, end }));
-        }
-        Ok(match ending(IS_SEQUENCE, node, node.child_count(), child, answer) {
-            Some(result) if *running > child => Step::finish(result, 0..*running + 1, true),
-            Some(result) => Step::finish(result, 0..child + 1, false),
-            None => Step::tick(child + 1),
-        })
-    }
-}
-
 /// A sequence that keeps its index after a failure: `SequenceStar`, or inside `SequenceWithMemory`.
 pub(super) struct Sticky<const OUTLASTS_HALT: bool>;
 
@@ -158,7 +111,9 @@ pub(super) struct Progress {
 impl<C, const OUTLASTS_HALT: bool> Control<C> for Sticky<OUTLASTS_HALT> {
     type Memory = Progress;
     const KEEP: Keep = if OUTLASTS_HALT { Keep::UntilReset } else { Keep::UntilHalt };
+    const IGNORES_RUNNING: bool = true;
 
+    #[inline(always)]
     fn enter(&self, progress: &mut Progress, node: &mut Node<'_, C>) -> Outcome<Step> {
         if node.status_before() == Status::Idle {
             progress.skipped = 0;
@@ -166,6 +121,7 @@ impl<C, const OUTLASTS_HALT: bool> Control<C> for Sticky<OUTLASTS_HALT> {
         Ok(Step::tick(progress.index))
     }
 
+    #[inline(always)]
     fn answered(
         &self,
         progress: &mut Progress,
@@ -205,11 +161,13 @@ impl<C, K: Control<C>> Control<C> for Yielding<K> {
     const CHILDREN: core::ops::RangeInclusive<usize> = K::CHILDREN;
     const KEEP: Keep = K::KEEP;
 
+    #[inline(always)]
     fn enter(&self, (inner, child_was_running): &mut Self::Memory, node: &mut Node<'_, C>) -> Outcome<Step> {
         *child_was_running &= node.status_before() == Status::Running;
         self.0.enter(inner, node)
     }
 
+    #[inline(always)]
     fn answered(
         &self,
         memory: &mut Self::Memory,

@@ -3,26 +3,30 @@
 use core::ops::RangeInclusive;
 use core::time::Duration;
 
-use crate::control::{Control, Keep, Node, Step, needs_of};
+use crate::control::{Control, Keep, Node, Step};
 use crate::description::{Behavior, Flow, NodeKind, Role};
-use crate::engine::{Kind, Logic};
+use crate::engine::{Logic, Rule};
 use crate::ports::Watch;
 use crate::prelude::*;
 use crate::script::Script;
 use crate::{Answer, Call, Data, Input, Outcome, Ports, Registry, Status};
 
 pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
-    for (tag, map) in [
-        ("Inverter", Map::new(Answer::Failure, Answer::Success)),
-        ("ForceSuccess", Map::new(Answer::Success, Answer::Success)),
-        ("ForceFailure", Map::new(Answer::Failure, Answer::Failure)),
-        ("KeepRunningUntilFailure", Map::KEEP_RUNNING),
+    let maps = |success, failure, skipped| Behavior::new(Flow::Map { success, failure, skipped });
+    for (tag, success, failure) in [
+        ("Inverter", Answer::Failure, Answer::Success),
+        ("ForceSuccess", Answer::Success, Answer::Success),
+        ("ForceFailure", Answer::Failure, Answer::Failure),
     ] {
-        let Map([skipped, _, success, failure]) = map;
         nodes
-            .define(tag, NodeKind::Decorator, move |()| Ok(map.logic()))
-            .behavior(Behavior::new(Flow::Map { success, failure, skipped }));
+            .define(tag, NodeKind::Decorator, move |()| Ok(Rule::map(success, failure).logic()))
+            .behavior(maps(success, failure, Answer::Skipped));
     }
+    nodes.control("KeepRunningUntilFailure", |()| Ok(KeepRunning)).behavior(maps(
+        Answer::Running,
+        Answer::Failure,
+        Answer::Running,
+    ));
 
     let gate = |refusal| Behavior::new(Flow::Gate(refusal));
     nodes
@@ -57,7 +61,7 @@ pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
 
 /// The logic of a subtree call.
 pub(crate) fn subtree<C>() -> Logic<C> {
-    Map::RELAY.logic()
+    Rule::map(Answer::Success, Answer::Failure).logic()
 }
 
 fn gated<G: Gate>(gate: G) -> Outcome<Gated<G>> {
@@ -66,26 +70,12 @@ fn gated<G: Gate>(gate: G) -> Outcome<Gated<G>> {
 
 pub(super) const ONE_CHILD: RangeInclusive<usize> = 1..=1;
 
-/// Answers by a table, indexed by the child's answer.
-#[derive(Clone, Copy)]
-pub(crate) struct Map([Answer; 4]);
+struct KeepRunning;
 
-impl Map {
-    pub(crate) const RELAY: Self = Self::new(Answer::Success, Answer::Failure);
-    const KEEP_RUNNING: Self = Self([Answer::Running, Answer::Running, Answer::Running, Answer::Failure]);
-
-    const fn new(on_success: Answer, on_failure: Answer) -> Self {
-        Self([Answer::Skipped, Answer::Running, on_success, on_failure])
-    }
-
-    fn logic<C>(self) -> Logic<C> {
-        (Kind::Map(self), needs_of::<C, _>(&self))
-    }
-}
-
-impl<C> Control<C> for Map {
+impl<C> Control<C> for KeepRunning {
     type Memory = ();
     const CHILDREN: RangeInclusive<usize> = ONE_CHILD;
+    const IGNORES_RUNNING: bool = true;
 
     #[inline(always)]
     fn enter(&self, (): &mut (), _: &mut Node<'_, C>) -> Outcome<Step> {
@@ -94,10 +84,7 @@ impl<C> Control<C> for Map {
 
     #[inline(always)]
     fn answered(&self, (): &mut (), _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
-        Ok(match self.0[answer as usize] {
-            Answer::Running => Step::answer(Answer::Running),
-            result => Step::finish(result, 0..0, false),
-        })
+        Ok(Step::answer(if answer == Answer::Failure { answer } else { Answer::Running }))
     }
 
     fn watches(&self) -> bool {
@@ -121,7 +108,9 @@ impl<C, G: Gate> Control<C> for Gated<G> {
     type Memory = ();
     const CHILDREN: RangeInclusive<usize> = ONE_CHILD;
     const TIMED: bool = G::TIMED;
+    const IGNORES_RUNNING: bool = true;
 
+    #[inline(always)]
     fn enter(&self, (): &mut (), node: &mut Node<'_, C>) -> Outcome<Step> {
         if !G::WATCHES && node.child(0) == Status::Running {
             return Ok(Step::tick(0));
@@ -135,6 +124,7 @@ impl<C, G: Gate> Control<C> for Gated<G> {
         })
     }
 
+    #[inline(always)]
     fn answered(&self, (): &mut (), _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
         Ok(Step::answer(answer))
     }
@@ -159,6 +149,7 @@ impl Gate for Timeout {
     const WATCHES: bool = true;
     const TIMED: bool = true;
 
+    #[inline(always)]
     fn refusal(&self, call: &mut Call<'_>, is_new: bool) -> Outcome<Option<Answer>> {
         if is_new && let msec @ 1.. = self.msec.get(call)? {
             call.start_timer(Duration::from_millis(msec));
@@ -176,6 +167,7 @@ struct Delay {
 impl Gate for Delay {
     const TIMED: bool = true;
 
+    #[inline(always)]
     fn refusal(&self, call: &mut Call<'_>, is_new: bool) -> Outcome<Option<Answer>> {
         if is_new {
             call.start_timer(Duration::from_millis(self.delay_msec.get(call)?));
@@ -194,6 +186,7 @@ struct Precondition {
 }
 
 impl Gate for Precondition {
+    #[inline(always)]
     fn refusal(&self, call: &mut Call<'_>, _: bool) -> Outcome<Option<Answer>> {
         if self.r#if.test(call)? { Ok(None) } else { self.r#else.get(call).map(Some) }
     }
@@ -207,6 +200,7 @@ pub(super) struct Updated<const WAITS: bool> {
 }
 
 impl<const WAITS: bool> Gate for Updated<WAITS> {
+    #[inline(always)]
     fn refusal(&self, call: &mut Call<'_>, _: bool) -> Outcome<Option<Answer>> {
         Ok((!self.entry.look(call)).then_some(if WAITS { Answer::Running } else { Answer::Skipped }))
     }
@@ -226,6 +220,7 @@ struct BlackboardCheck<T: Data> {
 impl<T: Data + PartialEq> Gate for BlackboardCheck<T> {
     const WATCHES: bool = true;
 
+    #[inline(always)]
     fn refusal(&self, call: &mut Call<'_>, _: bool) -> Outcome<Option<Answer>> {
         let are_set = self.a.is_set(call) && self.b.is_set(call);
         if are_set && matches!((self.a.borrow(call), self.b.borrow(call)), (Ok(a), Ok(b)) if a == b) {
@@ -248,6 +243,7 @@ impl<C> Control<C> for RunOnce {
     const CHILDREN: RangeInclusive<usize> = ONE_CHILD;
     const KEEP: Keep = Keep::UntilReset;
 
+    #[inline(always)]
     fn enter(&self, memory: &mut (bool, bool), node: &mut Node<'_, C>) -> Outcome<Step> {
         Ok(match *memory {
             (false, _) => Step::tick(0),
@@ -256,6 +252,7 @@ impl<C> Control<C> for RunOnce {
         })
     }
 
+    #[inline(always)]
     fn answered(
         &self,
         memory: &mut (bool, bool),

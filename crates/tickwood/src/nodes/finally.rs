@@ -4,7 +4,7 @@ use core::ops::RangeInclusive;
 
 use crate::control::{Cause, Control, Memory, Node, Step};
 use crate::description::{Behavior, Flow, Keep, Role, Walk};
-use crate::{Answer, Input, Outcome, Ports, Registry, Status};
+use crate::{Answer, Call, Input, Outcome, Ports, Registry, Status};
 
 pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
     let behavior = Behavior::new(Flow::CleanUp)
@@ -36,7 +36,9 @@ struct Progress {
 impl<C> Control<C> for Finally {
     type Memory = Progress;
     const CHILDREN: RangeInclusive<usize> = 2..=2;
+    const HAS_CLEAN_UP: bool = true;
 
+    #[inline(always)]
     fn enter(&self, progress: &mut Progress, node: &mut Node<'_, C>) -> Outcome<Step> {
         if !progress.has_begun && node.child(CLEAN_UP) == Status::Running {
             return Ok(Step::answer(Answer::Running));
@@ -49,6 +51,7 @@ impl<C> Control<C> for Finally {
         }
     }
 
+    #[inline(always)]
     fn answered(
         &self,
         progress: &mut Progress,
@@ -81,8 +84,8 @@ impl<C> Control<C> for Finally {
         Ok((progress.has_begun && progress.index == MAIN).then_some(CLEAN_UP))
     }
 
-    fn clean_up_limit(&self) -> Option<&Input<u64>> {
-        Some(&self.halt_timeout_msec)
+    fn clean_up_limit_msec(&self, call: &Call<'_>) -> Outcome<u64> {
+        self.halt_timeout_msec.get(call)
     }
 
     fn watches(&self) -> bool {

@@ -66,6 +66,7 @@ struct Rounds {
 const ENDLESS: i64 = -1;
 
 impl Again {
+    #[inline(always)]
     fn next(&self, rounds: &Rounds) -> Step {
         if rounds.done < rounds.wanted || rounds.wanted == ENDLESS {
             Step::tick(0)
@@ -79,11 +80,13 @@ impl<C> Control<C> for Again {
     type Memory = Rounds;
     const CHILDREN: RangeInclusive<usize> = ONE_CHILD;
 
+    #[inline(always)]
     fn enter(&self, rounds: &mut Rounds, node: &mut Node<'_, C>) -> Outcome<Step> {
         rounds.wanted = self.times.get(node)?;
         Ok(self.next(rounds))
     }
 
+    #[inline(always)]
     fn answered(&self, rounds: &mut Rounds, _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
         if answer != self.after {
             return Ok(Step::answer(answer));
@@ -180,7 +183,9 @@ impl<C, T: Data> Control<C> for Loop<T> {
     type Memory = usize;
     const CHILDREN: RangeInclusive<usize> = ONE_CHILD;
     const KEEP: Keep = Keep::UntilHalt;
+    const IGNORES_RUNNING: bool = true;
 
+    #[inline(always)]
     fn enter(&self, cursor: &mut usize, node: &mut Node<'_, C>) -> Outcome<Step> {
         if node.status_before() == Status::Idle {
             (*cursor, *node.entry_slot(self.copy)) = (0, None);
@@ -198,6 +203,7 @@ impl<C, T: Data> Control<C> for Loop<T> {
         Ok(Step::tick(0))
     }
 
+    #[inline(always)]
     fn answered(&self, _: &mut usize, _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
         Ok(Step::answer(if answer == Answer::Failure { answer } else { Answer::Running }))
     }

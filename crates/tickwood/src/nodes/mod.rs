@@ -10,9 +10,7 @@ mod nav2;
 mod parallel;
 mod switch;
 
-pub(crate) use chain::{Chain, FALLBACK, REACTIVE_FALLBACK, REACTIVE_SEQUENCE, Reactive, SEQUENCE};
-pub(crate) use decorators::{Map, subtree};
-pub(crate) use parallel::Parallel;
+pub(crate) use decorators::subtree;
 
 use crate::Registry;
 

@@ -43,10 +43,12 @@ impl<C> Control<C> for PipelineSequence {
     /// The furthest child that has been RUNNING.
     type Memory = usize;
 
+    #[inline(always)]
     fn enter(&self, _: &mut usize, _: &mut Node<'_, C>) -> Outcome<Step> {
         Ok(Step::tick(0))
     }
 
+    #[inline(always)]
     fn answered(
         &self,
         furthest: &mut usize,
@@ -72,10 +74,12 @@ struct NonblockingSequence;
 impl<C> Control<C> for NonblockingSequence {
     type Memory = ();
 
+    #[inline(always)]
     fn enter(&self, (): &mut (), _: &mut Node<'_, C>) -> Outcome<Step> {
         Ok(Step::tick(0))
     }
 
+    #[inline(always)]
     fn answered(&self, (): &mut (), node: &mut Node<'_, C>, child: usize, answer: Answer) -> Outcome<Step> {
         Ok(match answer {
             Answer::Failure => Step::answer(answer),
@@ -102,11 +106,13 @@ struct Recovery {
 }
 
 impl Recovery {
+    #[inline(always)]
     fn tick(&mut self, child: usize) -> Step {
         self.child = child;
         if self.retries <= self.allowed { Step::tick_alone(child) } else { self.finish(Answer::Failure) }
     }
 
+    #[inline(always)]
     fn finish(&mut self, answer: Answer) -> Step {
         *self = Self::default();
         Step::answer(answer)
@@ -117,12 +123,15 @@ impl<C> Control<C> for RecoveryNode {
     type Memory = Recovery;
     const CHILDREN: RangeInclusive<usize> = 2..=2;
     const KEEP: Keep = Keep::UntilHalt;
+    const IGNORES_RUNNING: bool = true;
 
+    #[inline(always)]
     fn enter(&self, memory: &mut Recovery, node: &mut Node<'_, C>) -> Outcome<Step> {
         memory.allowed = self.number_of_retries.get(node)?;
         Ok(memory.tick(memory.child))
     }
 
+    #[inline(always)]
     fn answered(
         &self,
         memory: &mut Recovery,
@@ -179,11 +188,13 @@ impl<C> Control<C> for RoundRobin {
     type Memory = Turn;
     const KEEP: Keep = Keep::UntilHalt;
 
+    #[inline(always)]
     fn enter(&self, turn: &mut Turn, _: &mut Node<'_, C>) -> Outcome<Step> {
         turn.skipped = 0;
         Ok(Step::tick(turn.index))
     }
 
+    #[inline(always)]
     fn answered(
         &self,
         turn: &mut Turn,
@@ -230,6 +241,7 @@ struct PersistentSequence {
 }
 
 impl PersistentSequence {
+    #[inline(always)]
     fn go_to<C>(
         &self,
         shown: &mut usize,
@@ -252,11 +264,13 @@ impl<C> Control<C> for PersistentSequence {
     type Memory = usize;
     const KEEP: Keep = Keep::UntilReset;
 
+    #[inline(always)]
     fn enter(&self, shown: &mut usize, node: &mut Node<'_, C>) -> Outcome<Step> {
         let index = usize::try_from(self.current_child_idx.try_get(node)?.unwrap_or(0));
         Ok(self.go_to(shown, node, index.map_err(|_| "`current_child_idx` is negative")?, Answer::Success))
     }
 
+    #[inline(always)]
     fn answered(
         &self,
         shown: &mut usize,
@@ -296,7 +310,9 @@ impl<C> Control<C> for RateController {
     const CHILDREN: RangeInclusive<usize> = 1..=1;
     const KEEP: Keep = Keep::UntilHalt;
     const TIMED: bool = true;
+    const IGNORES_RUNNING: bool = true;
 
+    #[inline(always)]
     fn enter(&self, period: &mut u64, node: &mut Node<'_, C>) -> Outcome<Step> {
         // A guard can give this node a status before its logic has ever run.
         if node.status_before() == Status::Idle || *period == 0 {
@@ -310,6 +326,7 @@ impl<C> Control<C> for RateController {
         Ok(Step::tick(0))
     }
 
+    #[inline(always)]
     fn answered(&self, period: &mut u64, node: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
         if answer == Answer::Success {
             node.start_timer(Duration::from_nanos(*period));
@@ -334,11 +351,13 @@ impl<C> Control<C> for SingleTrigger {
     const CHILDREN: RangeInclusive<usize> = 1..=1;
     const KEEP: Keep = Keep::UntilHalt;
 
+    #[inline(always)]
     fn enter(&self, spent: &mut bool, node: &mut Node<'_, C>) -> Outcome<Step> {
         *spent &= node.status_before() != Status::Idle;
         Ok(if *spent { Step::answer(Answer::Failure) } else { Step::tick(0) })
     }
 
+    #[inline(always)]
     fn answered(&self, spent: &mut bool, _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
         *spent = answer.is_finished();
         Ok(Step::answer(answer))

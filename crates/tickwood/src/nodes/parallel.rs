@@ -1,21 +1,15 @@
 //! Nodes whose children run side by side. A child has finished in this run if it holds its result.
 
-use crate::control::{Cause, Control, Memory, Node, Step, needs_of};
-use crate::description::{Behavior, Flow, NodeKind, Role, Walk};
-use crate::engine::Kind;
+use crate::control::{Cause, Control, Memory, Node, Step};
+use crate::description::{Behavior, Flow, Role, Walk};
 use crate::prelude::*;
 use crate::{Answer, Input, Outcome, Ports, Registry};
 
 pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
     let behavior = Behavior::new(Flow::Parallel).with_walk(Walk::AllUnfinished);
-    let logic = |parallel: Parallel| {
-        let needs = needs_of::<C, _>(&parallel);
-        Ok((Kind::Parallel(Box::new(parallel)), needs))
-    };
     nodes
-        .define("Parallel", NodeKind::Control, logic)
+        .control("Parallel", Parallel::setup)
         .behavior(behavior.clone())
-        .memory_of::<<Parallel as Control<C>>::Memory>()
         .memory(["successes", "failures", "skipped", "success_count", "failure_count", "skips_count"])
         .old_port_names("success_count", &["success_threshold", "threshold"])
         .old_port_names("failure_count", &["failure_threshold"]);
@@ -40,7 +34,7 @@ fn next_unfinished<C>(node: &Node<'_, C>, from: usize) -> Option<usize> {
 }
 
 #[derive(Clone, Copy, Memory)]
-pub(crate) struct Tally {
+struct Tally {
     successes: usize,
     failures: usize,
     /// In this pass.
@@ -57,7 +51,7 @@ impl Tally {
 }
 
 #[derive(Ports)]
-pub(crate) struct Parallel {
+struct Parallel {
     /// How many children must succeed; -1 is all.
     #[port(default = -1)]
     success_count: Input<i64>,
@@ -68,7 +62,7 @@ pub(crate) struct Parallel {
 
 /// The counts, as they were when the node was ticked.
 #[derive(Clone, Copy, Memory)]
-pub(crate) struct Goal {
+struct Goal {
     successes: usize,
     failures: usize,
     skips_count: bool,
@@ -144,6 +138,7 @@ struct Account {
 }
 
 impl ParallelAll {
+    #[inline(always)]
     fn go_on<C>(account: &mut Account, node: &Node<'_, C>, from: usize) -> Step {
         if let Some(child) = next_unfinished(node, from) {
             return Step::tick(child);
@@ -165,11 +160,13 @@ impl ParallelAll {
 impl<C> Control<C> for ParallelAll {
     type Memory = Account;
 
+    #[inline(always)]
     fn enter(&self, account: &mut Account, node: &mut Node<'_, C>) -> Outcome<Step> {
         account.max_failures = count("max_failures", self.max_failures.get(node)?, node)?;
         Ok(Self::go_on(account, node, 0))
     }
 
+    #[inline(always)]
     fn answered(
         &self,
         account: &mut Account,

@@ -180,10 +180,12 @@ impl<C, const CASES: usize> Control<C> for Switch<CASES> {
         behavior
     }
 
+    #[inline(always)]
     fn enter(&self, (): &mut (), node: &mut Node<'_, C>) -> Outcome<Step> {
         Ok(Step::tick_alone(self.choose(node)?.unwrap_or(CASES)))
     }
 
+    #[inline(always)]
     fn answered(&self, (): &mut (), _: &mut Node<'_, C>, _: usize, answer: Answer) -> Outcome<Step> {
         Ok(Step::answer(answer))
     }

@@ -11,9 +11,9 @@ pub use registered::Registered;
 
 use crate::builder::Node;
 use crate::compile::{UnknownNodes, compile};
-use crate::control::{Control, boxed};
+use crate::control::Control;
 use crate::description::Description;
-use crate::engine::Logic;
+use crate::engine::{Logic, boxed};
 use crate::outline::{NodeKind, NodeType, Origin};
 use crate::ports::{Binder, PortList};
 use crate::prelude::*;

@@ -104,7 +104,7 @@ impl<C: 'static> Instance<C> {
                 return Err("is RUNNING, but is no action".into());
             }
             (Kind::Action(_), _) if status != Status::Running => {}
-            (Kind::Action(_), Some(Run::Stateless)) if shape.needs.is_stateless => {}
+            (Kind::Action(_), Some(Run::Stateless)) if shape.needs.is_stateless() => {}
             (Kind::Action(leaf), Some(Run::Saved(bytes))) => {
                 let codec = leaf.codec().ok_or("has a stored state, but is not registered as `resumable`")?;
                 let run =
@@ -134,7 +134,7 @@ impl<C: 'static> Instance<C> {
             self.memory_index(parent.id).is_none_or(|index| index == earlier.len())
                 && !earlier.contains(&Status::Running)
         };
-        self.status(parent.id) == Status::Running && (!parent.needs.runs_one_child || is_awaited())
+        self.status(parent.id) == Status::Running && (!parent.needs.runs_one_child() || is_awaited())
     }
 }
 

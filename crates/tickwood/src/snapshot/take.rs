@@ -110,7 +110,7 @@ impl<C: 'static> Instance<C> {
                             self.tree.outline().node(id)
                         ))
                     })?),
-                    None if op.shape.needs.is_stateless => Run::Stateless,
+                    None if op.shape.needs.is_stateless() => Run::Stateless,
                     None => Run::Restart,
                 });
                 node.timer_ns = node.timer_ns.filter(|_| node.run != Some(Run::Restart));
