@@ -2,6 +2,7 @@
 
 mod capture;
 mod format;
+mod notebook;
 mod queue;
 mod reader;
 mod recorder;

@@ -1,138 +1,134 @@
-//! The recorder's thread, and how it takes batches from the ticking one.
+//! The recorder's thread, and what it shares with the others. A tick touches only the atomic counts.
 
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::Thread;
 use std::time::Duration;
 
 use mcap::McapResult;
 
-use super::Act;
-use super::capture::{Assembler, Batch};
+use super::capture::Assembler;
+use super::notebook::Reader;
 use super::writer::{McapWriter, cause};
 
-/// Steps are dropped while this many bytes wait to be written.
-const MOST_WAITING: usize = 32 << 20;
-/// The thread is woken early once this many do.
-const WORTH_WAKING: usize = 1 << 20;
 /// The most that a crash of the process loses.
 const BETWEEN_WRITES: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub(super) struct Queue {
-    waiting: Mutex<Waiting>,
-    changed: Condvar,
+    pub(super) writer: OnceLock<Thread>,
+    bytes_read: AtomicUsize,
+    dropped: AtomicU64,
+    has_failed: AtomicBool,
+    rounds: Mutex<Rounds>,
+    round_ended: Condvar,
 }
 
+/// In a round, the thread writes all that it finds.
 #[derive(Default)]
-pub(super) struct Waiting {
-    batch: Batch,
-    /// Steps that came after `batch`.
-    gap: u64,
-    pub(super) dropped: u64,
-    pub(super) error: Option<String>,
-    is_urgent: bool,
+struct Rounds {
+    begun: u64,
+    ended: u64,
+    error: Option<String>,
     is_closed: bool,
-    /// How many batches the thread has taken, and how many it has written.
-    rounds: (u64, u64),
 }
 
 impl Queue {
     /// Nobody holds this lock while the disk is at work.
-    #[inline]
-    pub(super) fn lock(&self) -> MutexGuard<'_, Waiting> {
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner)
+    fn rounds(&self) -> MutexGuard<'_, Rounds> {
+        self.rounds.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    #[inline]
-    pub(super) fn push(&self, step: &mut Batch, is_lossless: bool) {
-        let mut waiting = self.lock();
-        if waiting.batch.weight() < WORTH_WAKING && waiting.error.is_none() {
-            waiting.batch.append(step);
-        } else {
-            self.push_when_behind(waiting, step, is_lossless);
+    #[inline(always)]
+    pub(super) fn has_failed(&self) -> bool {
+        self.has_failed.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn error(&self) -> Option<String> {
+        self.rounds().error.clone()
+    }
+
+    pub(super) fn dropped(&self) -> u64 {
+        self.dropped.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn count_dropped(&self) {
+        self.dropped.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub(super) fn count_read(&self, bytes: usize) {
+        self.bytes_read.fetch_add(bytes, Ordering::Relaxed);
+    }
+
+    /// How many of the bytes that were sent have not been read.
+    pub(super) fn waiting(&self, bytes_sent: usize) -> usize {
+        bytes_sent.wrapping_sub(self.bytes_read.load(Ordering::Relaxed))
+    }
+
+    pub(super) fn wake_writer(&self) {
+        if let Some(writer) = self.writer.get() {
+            writer.unpark();
         }
     }
 
-    #[cold]
-    fn push_when_behind(&self, mut waiting: MutexGuard<'_, Waiting>, step: &mut Batch, is_lossless: bool) {
-        if !std::mem::replace(&mut waiting.is_urgent, true) {
-            self.changed.notify_all();
-        }
-        if is_lossless {
-            waiting = self.wait_while(waiting, |waiting| waiting.batch.weight() >= WORTH_WAKING);
-        }
-        if waiting.batch.weight() < MOST_WAITING && waiting.error.is_none() {
-            return waiting.batch.append(step);
-        }
-        waiting.gap += 1;
-        waiting.dropped += 1;
-        drop(waiting);
-        step.clear();
+    pub(super) fn wait_until_below(&self, bytes: usize, bytes_sent: usize) {
+        self.wait_while(|_| self.waiting(bytes_sent) >= bytes);
     }
 
     pub(super) fn flush(&self) {
-        let mut waiting = self.lock();
-        let round = waiting.rounds.0 + 1;
-        waiting.is_urgent = true;
-        self.changed.notify_all();
-        drop(self.wait_while(waiting, |waiting| waiting.rounds.1 < round && !waiting.is_closed));
+        let round = self.rounds().begun + 1;
+        self.wake_writer();
+        self.wait_while(|rounds| rounds.ended < round && !rounds.is_closed);
     }
 
-    pub(super) fn close(&self, rest: &mut Batch) {
-        let mut waiting = self.lock();
-        if waiting.gap == 0 {
-            waiting.batch.append(rest);
-        }
-        (waiting.is_closed, waiting.is_urgent) = (true, true);
-        self.changed.notify_all();
+    pub(super) fn close(&self) {
+        self.rounds().is_closed = true;
+        self.round_ended.notify_all();
+        self.wake_writer();
     }
 
     /// An error ends any wait.
-    fn wait_while<'a>(
-        &self,
-        waiting: MutexGuard<'a, Waiting>,
-        goes_on: impl Fn(&Waiting) -> bool,
-    ) -> MutexGuard<'a, Waiting> {
-        let waited = self.changed.wait_while(waiting, |waiting| waiting.error.is_none() && goes_on(waiting));
-        waited.unwrap_or_else(PoisonError::into_inner)
+    fn wait_while(&self, goes_on: impl Fn(&Rounds) -> bool) {
+        drop(self.round_ended.wait_while(self.rounds(), |rounds| rounds.error.is_none() && goes_on(rounds)));
     }
 
-    pub(super) fn serve<W: Write>(&self, mut writer: McapWriter<W>) {
+    pub(super) fn serve<W: Write>(&self, reader: Reader, assembler: Assembler, mut writer: McapWriter<W>) {
         // The `Debug` and `Serialize` of the user's types run here.
-        let problem = match catch_unwind(AssertUnwindSafe(|| self.write_all(&mut writer))) {
+        let problem = match catch_unwind(AssertUnwindSafe(|| self.write_all(reader, assembler, &mut writer)))
+        {
             Ok(Ok(())) => return,
             Ok(Err(error)) => cause(&error),
             Err(_) => "a value panicked while it was being written".into(),
         };
         writer.abandon();
-        self.lock().error = Some(format!("the recording is cut short: {problem}"));
-        self.changed.notify_all();
+        self.has_failed.store(true, Ordering::Relaxed);
+        self.rounds().error = Some(format!("the recording is cut short: {problem}"));
+        self.round_ended.notify_all();
     }
 
-    fn write_all<W: Write>(&self, writer: &mut McapWriter<W>) -> McapResult<()> {
-        let (mut batch, mut assembler) = (Batch::default(), Assembler::default());
+    fn write_all<W: Write>(
+        &self,
+        mut reader: Reader,
+        mut assembler: Assembler,
+        writer: &mut McapWriter<W>,
+    ) -> McapResult<()> {
         loop {
-            let waited =
-                self.changed.wait_timeout_while(self.lock(), BETWEEN_WRITES, |waiting| !waiting.is_urgent);
-            let (mut waiting, _) = waited.unwrap_or_else(PoisonError::into_inner);
-            std::mem::swap(&mut waiting.batch, &mut batch);
-            let (dropped, is_last) = (std::mem::take(&mut waiting.gap), waiting.is_closed);
-            (waiting.is_urgent, waiting.rounds.0) = (false, waiting.rounds.0 + 1);
-            drop(waiting);
-            self.changed.notify_all();
+            std::thread::park_timeout(BETWEEN_WRITES);
+            let mut rounds = self.rounds();
+            rounds.begun += 1;
+            let is_last = rounds.is_closed;
+            drop(rounds);
 
-            assembler.take(&mut batch, |step| writer.write(&step))?;
-            if dropped > 0 {
-                writer.write(&assembler.step(Act::Gap(dropped)))?;
-            }
+            reader.read(&mut assembler, self, |step| writer.write(&step))?;
             if is_last {
                 assembler.leftovers().map_or(Ok(()), |step| writer.write(&step))?;
                 return writer.finish();
             }
             writer.flush()?;
-            self.lock().rounds.1 += 1;
-            self.changed.notify_all();
+            self.rounds().ended += 1;
+            self.round_ended.notify_all();
         }
     }
 }

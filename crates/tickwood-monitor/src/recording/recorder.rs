@@ -8,10 +8,11 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use tickwood::observer::{LeafCall, Writer};
-use tickwood::outline::{EntryRef, NodeRef, Outline};
+use tickwood::outline::{EntryId, EntryRef, NodeRef, Outline};
 use tickwood::{Answer, Instance, Observer, Snapshot, Status, TickError, Value};
 
-use super::capture::{Batch, Detail, Note, Rare};
+use super::capture::{self, Assembler, Detail};
+use super::notebook::{Notebook, notebook};
 use super::queue::Queue;
 use super::writer::McapWriter;
 use super::{Act, Author, Event, StepError};
@@ -36,9 +37,8 @@ use crate::Error;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Recorder {
-    step: Batch,
+    notebook: Notebook,
     queue: Arc<Queue>,
-    is_lossless: bool,
     thread: Option<JoinHandle<()>>,
 }
 
@@ -49,12 +49,12 @@ pub struct Progress(Arc<Queue>);
 impl Progress {
     /// How many ticks and halts are missing from the file, because the disk was too slow or has failed.
     pub fn dropped(&self) -> u64 {
-        self.0.lock().dropped
+        self.0.dropped()
     }
 
     /// Why nothing more is being written, if that is so.
     pub fn error(&self) -> Option<Error> {
-        self.0.lock().error.clone().map(Error::Other)
+        self.0.error().map(Error::Other)
     }
 
     /// Waits until all that has been recorded so far is written, or has failed to be.
@@ -80,12 +80,14 @@ impl Recorder {
     pub fn new<C: 'static>(out: impl Write + Send + 'static, instance: &Instance<C>) -> Result<Self, Error> {
         let outline = instance.tree().outline();
         let (queue, writer) = (Arc::<Queue>::default(), McapWriter::begin(out, outline.clone())?);
-        let for_thread = queue.clone();
+        let ((notebook, reader), assembler, for_thread) =
+            (notebook(&queue), Assembler::new(outline), queue.clone());
         let thread = std::thread::Builder::new().name("tickwood recorder".into());
         let thread = thread
-            .spawn(move || for_thread.serve(writer))
+            .spawn(move || for_thread.serve(reader, assembler, writer))
             .map_err(|error| Error::Other(error.to_string()))?;
-        let mut recorder = Self { step: Batch::default(), queue, is_lossless: false, thread: Some(thread) };
+        queue.writer.get_or_init(|| thread.thread().clone());
+        let mut recorder = Self { notebook, queue, thread: Some(thread) };
         let sketch = instance.sketch();
         if instance.ticks() > 0 || !sketch.state().entries.is_empty() {
             recorder.restored(outline, &sketch);
@@ -96,7 +98,7 @@ impl Recorder {
     /// Makes ticks wait for the disk rather than be dropped. This is for runs on virtual time.
     #[must_use]
     pub fn lossless(mut self) -> Self {
-        self.is_lossless = true;
+        self.notebook.is_lossless = true;
         self
     }
 
@@ -112,19 +114,21 @@ impl Recorder {
 
     fn close(&mut self) -> Result<(), Error> {
         let Some(thread) = self.thread.take() else { return Ok(()) };
-        self.queue.close(&mut self.step);
+        self.notebook.close();
+        self.queue.close();
         _ = thread.join();
         self.progress().error().map_or(Ok(()), Err)
     }
 
     #[cold]
-    fn add_rare(&mut self, rare: Rare) {
-        self.step.add(Detail::Rare(Box::new(rare)));
+    fn end_step(&mut self, act: Act, tick: Option<u64>, time: Option<Duration>) {
+        self.notebook.add_detail(Detail::End(Box::new(act), tick, time));
+        self.notebook.end_step();
     }
 
-    #[inline]
-    fn hand_over(&mut self) {
-        self.queue.push(&mut self.step, self.is_lossless);
+    #[inline(never)]
+    fn add_write(&mut self, author: Author, entry: EntryId, value: Option<&Value>) {
+        self.notebook.add_detail(Detail::Event(Event::Write(author, entry, value.cloned())));
     }
 }
 
@@ -159,68 +163,64 @@ impl Drop for Recorder {
 impl Observer for Recorder {
     #[inline]
     fn tick_started(&mut self, _: &Outline, number: u64, now: Duration) {
-        self.step.notes.push(Note::Began);
-        self.step.moments.push((number, now));
+        self.notebook.add(capture::began_note(number, now));
     }
 
     #[inline]
     fn tick_ended(&mut self, _: &Outline, result: Result<Answer, &TickError>) {
         match result {
-            Ok(answer) => self.step.notes.push(Note::Answered(answer)),
-            Err(error) => self.add_rare(Rare::End(Act::Tick(Err(StepError::of(error))), None, None)),
+            Ok(answer) => {
+                self.notebook.add(capture::answered_note(answer));
+                self.notebook.end_step();
+            }
+            Err(error) => self.end_step(Act::Tick(Err(StepError::of(error))), None, None),
         }
-        self.hand_over();
     }
 
     fn tree_halted(&mut self, _: &Outline, reset: bool, now: Duration) {
-        self.add_rare(Rare::End(Act::Halt { reset }, None, Some(now)));
-        self.hand_over();
+        self.end_step(Act::Halt { reset }, None, Some(now));
     }
 
     fn clean_ups_ticked(&mut self, _: &Outline, number: u64, now: Duration, error: Option<&TickError>) {
-        self.add_rare(Rare::End(Act::CleanUp(error.map(StepError::of)), Some(number), Some(now)));
-        self.hand_over();
+        self.end_step(Act::CleanUp(error.map(StepError::of)), Some(number), Some(now));
     }
 
     fn restored(&mut self, _: &Outline, sketch: &Snapshot) {
-        let act = Act::Restore(Box::new(sketch.clone()));
-        self.add_rare(Rare::End(act, Some(sketch.state().ticks), Some(sketch.time())));
-        self.hand_over();
+        self.end_step(
+            Act::Restore(Box::new(sketch.clone())),
+            Some(sketch.state().ticks),
+            Some(sketch.time()),
+        );
     }
 
     fn timer_moved(&mut self, node: NodeRef<'_>, deadline: Duration) {
-        self.add_rare(Rare::Event(Event::Timer(node.id(), deadline)));
+        self.notebook.add_detail(Detail::Event(Event::Timer(node.id(), deadline)));
     }
 
-    #[inline]
+    #[inline(always)]
     fn status_changed(&mut self, node: NodeRef<'_>, _: Status, to: Status) {
-        self.step.notes.push(Note::Status(node.id(), to));
+        self.notebook.add(capture::status_note(node.id(), to));
     }
 
-    #[inline]
+    #[inline(always)]
     fn called(&mut self, leaf: NodeRef<'_>, call: LeafCall) {
-        self.step.notes.push(Note::Call(leaf.id(), call));
+        self.notebook.add(capture::call_note(leaf.id(), call));
     }
 
     fn failed_because(&mut self, leaf: NodeRef<'_>, reason: &str) {
-        self.step.extra_weight += reason.len();
-        self.add_rare(Rare::Event(Event::Reason(leaf.id(), reason.to_owned())));
+        self.notebook.add_detail(Detail::Event(Event::Reason(leaf.id(), reason.to_owned())));
     }
 
     #[inline]
     fn entry_written(&mut self, writer: Writer<'_>, entry: EntryRef<'_>, value: Option<&Value>) {
-        /// The size of an object is not known, and it may be an image.
-        const OBJECT_WEIGHT: usize = 16 << 10;
         let author = match writer {
             Writer::Node(node) => Author::Node(node.id()),
             Writer::Condition(node) => Author::Condition(node.id()),
             Writer::Host => Author::Host,
         };
-        match value {
-            Some(Value::Text(text)) => self.step.extra_weight += text.len(),
-            Some(Value::Object(_)) => self.step.extra_weight += OBJECT_WEIGHT,
-            _ => {}
+        match value.and_then(|value| capture::write_note(author, entry.id(), value)) {
+            Some(note) => self.notebook.add(note),
+            None => self.add_write(author, entry.id(), value),
         }
-        self.step.add(Detail::Write(author, entry.id(), value.cloned()));
     }
 }
