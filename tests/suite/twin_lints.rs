@@ -10,7 +10,6 @@ use tickwood::control::{Control, Node, Step};
 use tickwood::description::{Description, Direction, NodeKind, Role};
 use tickwood::outline::{NodeId, Origin, Outline};
 use tickwood::ports::{Binder, Port, PortList};
-use tickwood::script::Script;
 use tickwood::{Answer, InOut, Input, Outcome, Output, Ports, Registry, Severity, Value};
 use tickwood_analysis::check::{RULES, check_tree};
 
@@ -40,7 +39,9 @@ impl Ports for TwinPorts {
         let description = BUILT_IN.description(&twin_name(binder.type_name())).unwrap();
         for (index, port) in description.ports.iter().enumerate() {
             match (description.behavior.role_of(port.name()), port.direction()) {
-                (Some(Role::Test | Role::Effect), _) => _ = <Script as Port>::bind(binder, index)?,
+                (Some(Role::Test | Role::Effect), _) => {
+                    _ = <tickwood::ports::Code<bool> as Port>::bind(binder, index)?
+                }
                 (_, Direction::In) => _ = <Input<Value> as Port>::bind(binder, index)?,
                 (_, Direction::Out) => _ = <Output<Value> as Port>::bind(binder, index)?,
                 (_, Direction::InOut) => _ = <InOut<Value> as Port>::bind(binder, index)?,

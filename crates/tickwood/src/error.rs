@@ -3,7 +3,8 @@
 use core::error::Error;
 use core::fmt;
 
-use crate::fault::BoxError;
+use crate::error_kind::ErrorKind;
+use crate::fault::{BoxError, Fault};
 use crate::outline::{NodeId, NodeRef};
 use crate::prelude::*;
 
@@ -18,14 +19,16 @@ struct Details {
     path: String,
     file: String,
     line: usize,
+    kind: ErrorKind,
     cause: BoxError,
     later: Vec<TickError>,
 }
 
 impl TickError {
-    pub(crate) fn new(node: NodeRef<'_>, cause: BoxError) -> Self {
+    pub(crate) fn new(node: NodeRef<'_>, fault: Fault) -> Self {
+        let (kind, cause) = fault.into_error();
         let (path, file, line) = (node.path(), node.file().to_owned(), node.line());
-        Self(Box::new(Details { node: node.id(), path, file, line, cause, later: Vec::new() }))
+        Self(Box::new(Details { node: node.id(), path, file, line, kind, cause, later: Vec::new() }))
     }
 
     /// Keeps `error` in `first`, or beneath the error that is already there.
@@ -44,6 +47,11 @@ impl TickError {
     /// This error, and then those that came up afterwards.
     pub(crate) fn all(&self) -> impl Iterator<Item = &Self> {
         [self].into_iter().chain(&self.0.later)
+    }
+
+    /// What sort of error it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 
     /// The node at fault.
@@ -95,11 +103,22 @@ impl Error for TickError {
 
 /// The host named an entry that the tree lacks, or gave or asked for the wrong type.
 #[derive(Clone, PartialEq, Eq)]
-pub struct EntryError(pub(crate) String);
+pub struct EntryError(ErrorKind, String);
+
+impl EntryError {
+    pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
+        Self(kind, message)
+    }
+
+    /// What sort of error it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.0
+    }
+}
 
 impl fmt::Display for EntryError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.1)
     }
 }
 

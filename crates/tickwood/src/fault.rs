@@ -6,6 +6,7 @@ use core::error::Error;
 use core::fmt;
 
 use crate::Answer;
+use crate::error_kind::ErrorKind;
 
 pub(crate) type BoxError = Box<dyn Error + Send + Sync>;
 
@@ -20,7 +21,7 @@ pub struct Fault(pub(crate) FaultKind);
 
 pub(crate) enum FaultKind {
     Failure(Cow<'static, str>),
-    Error(BoxError),
+    Error(ErrorKind, BoxError),
 }
 
 /// Answers FAILURE, with a reason that [`Instance::failure`](crate::Instance::failure) reports.
@@ -39,11 +40,17 @@ pub fn fail<T>(reason: impl Into<Cow<'static, str>>) -> Outcome<T> {
 }
 
 impl Fault {
+    /// An error of that kind. One that `?` makes has the kind [`ErrorKind::Node`].
+    #[cold]
+    pub fn new(kind: ErrorKind, error: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self(FaultKind::Error(kind, error.into()))
+    }
+
     /// Where no answer is due, a failure counts as an error too.
-    pub(crate) fn into_error(self) -> BoxError {
+    pub(crate) fn into_error(self) -> (ErrorKind, BoxError) {
         match self.0 {
-            FaultKind::Failure(reason) => reason.into(),
-            FaultKind::Error(error) => error,
+            FaultKind::Failure(reason) => (ErrorKind::Node, reason.into()),
+            FaultKind::Error(kind, error) => (kind, error),
         }
     }
 }
@@ -51,7 +58,7 @@ impl Fault {
 impl<E: Into<BoxError>> From<E> for Fault {
     #[cold]
     fn from(error: E) -> Self {
-        Self(FaultKind::Error(error.into()))
+        Self::new(ErrorKind::Node, error)
     }
 }
 
@@ -59,7 +66,7 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
             FaultKind::Failure(reason) => f.write_str(reason),
-            FaultKind::Error(error) => fmt::Display::fmt(error, f),
+            FaultKind::Error(_, error) => fmt::Display::fmt(error, f),
         }
     }
 }
@@ -74,7 +81,7 @@ pub(crate) fn catch_panic<T>(code: impl FnOnce() -> T) -> Outcome<T> {
     fn describe(payload: Box<dyn core::any::Any + Send>) -> Fault {
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
-        format!("panicked: {}", text.unwrap_or("(no message)")).into()
+        Fault::new(ErrorKind::Panic, format!("panicked: {}", text.unwrap_or("(no message)")))
     }
     std::panic::catch_unwind(core::panic::AssertUnwindSafe(code)).map_err(describe)
 }

@@ -65,6 +65,8 @@ mod diagnostic;
 mod edition;
 mod engine;
 mod error;
+mod error_kind;
+mod evaluate;
 mod fault;
 mod instance;
 mod leaves;
@@ -91,6 +93,7 @@ pub use describe::{Format, Model, ModelPort, Project};
 pub use diagnostic::{Diagnostic, LoadError, Severity};
 pub use engine::Call;
 pub use error::{EntryError, TickError};
+pub use error_kind::ErrorKind;
 pub use fault::{Fault, Outcome, fail};
 pub use instance::{Failure, Instance, Key, KeyFor, stepping};
 #[cfg(feature = "std")]
@@ -113,7 +116,7 @@ pub use tickwood_macros::Ports;
 pub use tree::Tree;
 pub use value::{Data, Literal, Object, Value};
 #[doc(hidden)]
-pub use {leaves::NO_CRASH_HOOK, value::Member};
+pub use {leaves::no_crash_hook, value::Member};
 
 /// What `std`'s prelude would give, for builds without it.
 mod prelude {

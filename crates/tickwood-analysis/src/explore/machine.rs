@@ -350,11 +350,10 @@ impl<'a> Machine<'a> {
     /// An error could be the fault of a value that the search made up.
     fn check_is_real(&self, side: usize, error: &TickError) -> Result<(), Error> {
         let mut named = self.world.rules.named_by(side, self.outline(side).node(error.node()));
-        let text = error.cause().to_string();
         let is_made_up = |variable: &&super::rules::Variable| {
             !variable.matters || variable.by_leaf || matches!(variable.host, Host::Always | Host::Maybe)
         };
-        match named.find(is_made_up).filter(|_| !text.contains("has no value")) {
+        match named.find(is_made_up).filter(|_| error.kind() != tickwood::ErrorKind::UnsetEntry) {
             Some(variable) => Err(Error::Inconclusive(format!(
                 "no value that was tried suits the entry `{}`: {error}",
                 variable.key

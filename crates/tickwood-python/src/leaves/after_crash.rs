@@ -35,7 +35,7 @@ impl<A: Action<World, Run = Run>> Action<World> for WithHook<A> {
     }
 
     fn halt_after_crash(&self, world: &mut World, run: &mut Run, call: &mut Call<'_>) -> Outcome<()> {
-        let Generator(hook) = self.hook.as_ref().ok_or(tickwood::NO_CRASH_HOOK)?;
+        let Generator(hook) = self.hook.as_ref().ok_or_else(tickwood::no_crash_hook)?;
         run.is_after_crash = true;
         uninterrupted(|py| hook.begin(py, world, run, call))
     }

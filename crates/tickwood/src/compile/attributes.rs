@@ -4,12 +4,13 @@ use super::{Linker, Site, key_in};
 use crate::describe::{Attribute, Element};
 use crate::description::Role;
 use crate::edition::Edition;
-use crate::engine::Conditions;
+use crate::engine::{Conditions, Guard};
 use crate::outline::{NodeType, Origin, PortPlace};
 use crate::ports::Given;
 use crate::prelude::*;
+use crate::script::Script;
 use crate::suggest::{distance, list, nearest, quote};
-use crate::{Model, Project, Registry};
+use crate::{Answer, Model, Project, Registry};
 
 const RESERVED: [&str; 11] = [
     "_failureIf",
@@ -98,7 +99,7 @@ impl<'p> Linker<'p> {
     }
 
     pub(super) fn conditions(&mut self, site: Site<'p>) -> Option<Box<Conditions>> {
-        let mut conditions: Option<Box<Conditions>> = None;
+        let mut scripts = Vec::new();
         for attribute in site.element.attributes().filter(|found| found.name.starts_with('_')) {
             match attribute.name {
                 "_autoremap" | "__autoremap" => {}
@@ -110,7 +111,7 @@ impl<'p> Linker<'p> {
                         attribute.value_span,
                         attribute.value,
                     );
-                    *conditions.get_or_insert_default().by_attribute(name) = script;
+                    scripts.extend(script.map(|script| (name, script)));
                 }
                 name if let Some(meant) = near_miss(name, self.edition) => {
                     self.problems.report(site.element.document, attribute.name_span, |here| {
@@ -120,6 +121,33 @@ impl<'p> Linker<'p> {
                 }
                 _ => {}
             }
+        }
+        (!scripts.is_empty()).then(|| Box::new(self.compile_conditions(&scripts)))
+    }
+
+    fn compile_conditions(&mut self, scripts: &[(&str, Script)]) -> Conditions {
+        let find = |name| scripts.iter().find(|(attribute, _)| *attribute == name).map(|(_, script)| script);
+        let mut effect = |name| find(name).map(|script| self.effect(script));
+        let mut conditions = Conditions {
+            on_start: effect("_onStart"),
+            on_success: effect("_onSuccess"),
+            on_failure: effect("_onFailure"),
+            on_halted: effect("_onHalted"),
+            post: effect("_post"),
+            ..Conditions::default()
+        };
+        for (name, refuses_if, answer) in [
+            ("_failureIf", true, Answer::Failure),
+            ("_successIf", true, Answer::Success),
+            ("_skipIf", true, Answer::Skipped),
+            ("_while", false, Answer::Skipped),
+            ("_onlyIf", false, Answer::Skipped),
+        ] {
+            let Some(script) = find(name) else { continue };
+            if name == "_while" {
+                conditions.only_while = Some(conditions.guards.len());
+            }
+            conditions.guards.push(Guard { test: self.test(script), refuses_if, answer });
         }
         conditions
     }

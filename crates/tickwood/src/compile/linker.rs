@@ -3,6 +3,7 @@
 use crate::describe::{Element, Span};
 use crate::diagnostic::Problems;
 use crate::edition::Edition;
+use crate::evaluate::{Compiled, Effect, Test};
 use crate::outline::{Binding, EntryId, EntryInfo, NodeId, NodeScript, PortPlace};
 use crate::ports::{Direction, PortInfo};
 use crate::prelude::*;
@@ -73,6 +74,9 @@ pub(crate) struct Linker<'p> {
     pub(super) bindings: Vec<Binding>,
     pub(super) scripts: Vec<NodeScript>,
     syntaxes: HashMap<Box<str>, Arc<Syntax>>,
+    /// By the address of their syntax.
+    effects: HashMap<usize, Compiled<()>>,
+    tests: HashMap<usize, Compiled<bool>>,
     typed_uses: HashMap<EntryId, Vec<TypedUse<'p>>>,
     doubts: Vec<Doubt<'p>>,
 }
@@ -89,6 +93,8 @@ impl<'p> Linker<'p> {
             bindings: Vec::new(),
             scripts: Vec::new(),
             syntaxes: HashMap::new(),
+            effects: HashMap::new(),
+            tests: HashMap::new(),
             typed_uses: HashMap::new(),
             doubts: Vec::new(),
         }
@@ -228,6 +234,16 @@ impl<'p> Linker<'p> {
         let script = Script { entries: entries.collect(), syntax };
         self.scripts.push(NodeScript { number: site.number, port, script: script.clone() });
         Some(script)
+    }
+
+    pub(crate) fn effect(&mut self, script: &Script) -> Effect {
+        let compiled = self.effects.entry(Arc::as_ptr(&script.syntax).addr());
+        Effect::new(compiled.or_insert_with(|| Compiled::effect(script.statements())).clone(), script)
+    }
+
+    pub(crate) fn test(&mut self, script: &Script) -> Test {
+        let compiled = self.tests.entry(Arc::as_ptr(&script.syntax).addr());
+        Test::new(compiled.or_insert_with(|| Compiled::test(script.statements())).clone(), script)
     }
 
     fn parse_script(&mut self, site: Site<'p>, span: Span, code: &str) -> Option<Arc<Syntax>> {

@@ -151,7 +151,8 @@ impl<C> Node<'_, C> {
     /// If there is no such child.
     #[inline(always)]
     pub fn child(&self, index: usize) -> Status {
-        self.call.statuses[self.call.shape.children()][index].get()
+        assert!(index < self.child_count(), "it has no such child");
+        self.call.statuses[self.call.shape.first_child as usize + index].get()
     }
 
     /// In [`Control::enter`], the status that the node had before this tick of it.

@@ -89,6 +89,7 @@ impl<'a> Call<'a> {
     }
 
     /// What any entry holds. This is for stand-ins in tools; a node of your own has ports.
+    #[inline(always)]
     pub fn value(&self, entry: EntryId) -> Option<&Value> {
         self.state.entries[entry.index()].value.as_ref()
     }
@@ -134,6 +135,7 @@ impl<'a> Call<'a> {
     #[inline(always)]
     pub(crate) fn note_write(&mut self, entry: EntryId) {
         self.state.entries[entry.index()].writes += 1;
+        self.state.has_written = true;
         if self.logs_writes {
             match self.state.first_written {
                 None => self.state.first_written = NonZeroU32::new(entry.0.wrapping_add(1)),
@@ -184,7 +186,7 @@ impl<'a> Call<'a> {
     /// Keeps an error of this node, to be returned once the tree is halted.
     #[cold]
     pub(crate) fn stop(&mut self, fault: Fault) -> Stop {
-        let error = TickError::new(self.node(), fault.into_error());
+        let error = TickError::new(self.node(), fault);
         TickError::keep(&mut self.state.activity().error, error);
         Stop
     }

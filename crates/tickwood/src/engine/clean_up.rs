@@ -5,7 +5,7 @@ use core::time::Duration;
 use super::{BoxedControl, CleanUp, Engine, Op, Ticked};
 use crate::outline::{NodeId, NodeRef};
 use crate::prelude::*;
-use crate::{Answer, Observer, Status, TickError};
+use crate::{Answer, ErrorKind, Fault, Observer, Status, TickError};
 
 /// How long a clean-up may take if the tree does not say.
 const DEFAULT_LIMIT: Duration = Duration::from_secs(5);
@@ -69,7 +69,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
                 .node
                 .call
                 .for_node(&self.program.ops[clean_up.owner.index()].shape)
-                .stop(problem.into());
+                .stop(Fault::new(ErrorKind::Overrun, problem));
             self.fail_those_waiting_for(super::stopping::Obstacle::CleanUp(clean_up.root));
         }
     }

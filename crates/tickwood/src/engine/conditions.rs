@@ -5,10 +5,10 @@ use core::cell::Cell;
 use super::walk::{Heard, Next};
 use super::{Conditions, Context, Engine, Kind, Op, Place, Program, Stop, Ticked};
 use crate::control::Cause;
+use crate::evaluate::{Code, Effect};
 use crate::observer::Writer;
 use crate::outline::NodeId;
-use crate::script::Script;
-use crate::{Answer, Observer, Outcome, Status};
+use crate::{Answer, Observer, Status};
 
 impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
     #[inline(never)]
@@ -54,29 +54,24 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
     /// The answer that takes the place of the node's own, if any does.
     #[inline(always)]
     fn preconditions(&mut self, conditions: &Conditions, at: Place<'a, C>) -> Ticked<Option<Answer>> {
-        let (op, status) = (at.op, at.status.get());
-        if status == Status::Idle {
-            if self.test(&conditions.failure_if, op)? == Some(true) {
-                self.context.node.call.state.cause = Cause::new(op.shape.id, false);
-                return Ok(Some(Answer::Failure));
-            } else if self.test(&conditions.success_if, op)? == Some(true) {
-                return Ok(Some(Answer::Success));
-            } else if self.test(&conditions.skip_if, op)? == Some(true) {
-                return Ok(Some(Answer::Skipped));
+        match (at.status.get(), conditions.only_while) {
+            (Status::Idle, _) => {
+                for guard in &conditions.guards {
+                    if self.run_code(&guard.test, at.op)? == guard.refuses_if {
+                        if guard.answer == Answer::Failure {
+                            self.state().cause = Cause::new(at.id, false);
+                        }
+                        return Ok(Some(guard.answer));
+                    }
+                }
+                self.run_script(&conditions.on_start, at.op)?;
             }
-        }
-        if !status.is_finished() && self.test(&conditions.only_while, op)? == Some(false) {
-            if status == Status::Running {
+            (Status::Running, Some(index)) if !self.run_code(&conditions.guards[index].test, at.op)? => {
                 self.lend().halt(at);
                 self.check_halts()?;
-            }
-            return Ok(Some(Answer::Skipped));
-        }
-        if status == Status::Idle {
-            if self.test(&conditions.only_if, op)? == Some(false) {
                 return Ok(Some(Answer::Skipped));
             }
-            self.run_script(&conditions.on_start, op)?;
+            _ => {}
         }
         Ok(None)
     }
@@ -93,24 +88,15 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
     }
 
     #[inline(always)]
-    fn test(&mut self, script: &Option<Script>, op: &'a Op<C>) -> Ticked<Option<bool>> {
-        let Some(script) = script else { return Ok(None) };
-        self.context.node.call.shape = &op.shape;
-        let truth = script.test(&mut self.context.node.call);
-        self.after_script(truth, op).map(Some)
+    pub(super) fn run_script(&mut self, script: &Option<Effect>, op: &'a Op<C>) -> Ticked<()> {
+        script.as_ref().map_or(Ok(()), |script| self.run_code(script, op))
     }
 
     #[inline(always)]
-    pub(super) fn run_script(&mut self, script: &Option<Script>, op: &'a Op<C>) -> Ticked<()> {
-        let Some(script) = script else { return Ok(()) };
-        self.context.node.call.shape = &op.shape;
-        let ran = script.run(&mut self.context.node.call);
-        self.after_script(ran, op)
-    }
-
-    #[inline(always)]
-    fn after_script<T>(&mut self, outcome: Outcome<T>, op: &Op<C>) -> Ticked<T> {
+    fn run_code<T>(&mut self, code: &Code<T>, op: &'a Op<C>) -> Ticked<T> {
+        let call = &mut self.context.node.call;
+        let ran = code.run(call).map_err(|fault| call.for_node(&op.shape).stop(fault));
         self.report_writes(Writer::Condition, op.shape.id);
-        outcome.map_err(|fault| self.context.node.call.stop(fault))
+        ran
     }
 }

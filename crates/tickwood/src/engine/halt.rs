@@ -116,25 +116,44 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
     }
 
     /// Halts a RUNNING node.
+    #[inline(always)]
     pub(super) fn halt(&mut self, at: Place<'a, C>) {
-        let (op, id, (kind, conditions)) = (at.op, at.id, at.op.parts());
+        match at.op.kind {
+            // A closure has neither code to run nor words to clear.
+            Kind::Action(_) if !at.op.shape.needs.has_halt && !self.context.has_restarts => {
+                self.report_halt(at, true)
+            }
+            _ => self.lend().halt_any(at),
+        }
+    }
+
+    /// The status comes first, so that an observer's panic cannot get an action halted twice.
+    #[inline(always)]
+    fn report_halt(&mut self, at: Place<'a, C>, is_action: bool) {
+        self.set_status(at, Status::Idle);
+        self.report_writes(Writer::Node, at.id);
+        if is_action {
+            self.observer.called(self.node(at.id), LeafCall::Halt);
+        }
+        self.observer.halted(self.node(at.id));
+    }
+
+    #[inline(never)]
+    fn halt_any(&mut self, at: Place<'a, C>) {
+        let (op, (kind, conditions)) = (at.op, at.op.parts());
         match kind {
-            Kind::Action(_) if !op.shape.needs.has_halt && !self.context.has_restarts => {}
             Kind::Action(leaf) => self.halt_action(&**leaf, at),
             Kind::Other(control) => self.halt_children_of(control, op),
             _ => _ = self.clear(self.child_statuses(op), op.shape.first_child as usize),
         }
-        // Even an empty fill is a call of `memset`.
-        if op.shape.needs.words > 0 && op.shape.needs.keep != Keep::UntilReset {
-            self.state().words[op.shape.words()].fill(0);
+        // Even the shortest fill is a call of `memset`.
+        match op.shape.needs.words {
+            _ if op.shape.needs.keep == Keep::UntilReset => {}
+            0 => {}
+            1 => self.state().words[op.shape.memory as usize] = 0,
+            _ => self.state().words[op.shape.words()].fill(0),
         }
-        // The status comes first, so that an observer's panic cannot get an action halted twice.
-        self.set_status(at, Status::Idle);
-        self.report_writes(Writer::Node, id);
-        if let Kind::Action(_) = kind {
-            self.observer.called(self.node(id), LeafCall::Halt);
-        }
-        self.observer.halted(self.node(id));
+        self.report_halt(at, matches!(kind, Kind::Action(_)));
         if let Some(conditions) = conditions {
             _ = self.run_script(&conditions.on_halted, op);
         }

@@ -21,7 +21,7 @@ pub(crate) use basic::{Answers, Rule};
 pub use call::Call;
 pub(crate) use issue::Issuers;
 use place::Place;
-pub(crate) use program::{Conditions, Kind, Logic, Needs, Op, Program, Shape, Waiting};
+pub(crate) use program::{Conditions, Guard, Kind, Logic, Needs, Op, Program, Shape, Waiting};
 pub(crate) use restart::Restart;
 pub(crate) use state::{CleanUp, Entry, Runs, State, Stopping, timer};
 

@@ -6,10 +6,10 @@ use super::{Answers, BoxedControl, Rule};
 use crate::Answer;
 use crate::compile::Layout;
 use crate::control::Keep;
+use crate::evaluate::{Effect, Test};
 use crate::leaves::Leaf;
 use crate::outline::{EntryId, NodeId, Outline};
 use crate::prelude::*;
-use crate::script::Script;
 
 pub(crate) struct Program<C> {
     /// By [`NodeId`].
@@ -125,35 +125,25 @@ impl Needs {
     }
 }
 
+/// The scripts around a node's own logic.
 #[derive(Default)]
 pub(crate) struct Conditions {
-    pub(crate) failure_if: Option<Script>,
-    pub(crate) success_if: Option<Script>,
-    pub(crate) skip_if: Option<Script>,
-    pub(crate) only_while: Option<Script>,
-    pub(crate) only_if: Option<Script>,
-    pub(crate) on_start: Option<Script>,
-    pub(crate) on_success: Option<Script>,
-    pub(crate) on_failure: Option<Script>,
-    pub(crate) on_halted: Option<Script>,
-    pub(crate) post: Option<Script>,
+    /// The guards of a node that is IDLE, in the order in which they are asked.
+    pub(crate) guards: Vec<Guard>,
+    /// The place of `_while` among them, which is asked of a RUNNING node too.
+    pub(crate) only_while: Option<usize>,
+    pub(crate) on_start: Option<Effect>,
+    pub(crate) on_success: Option<Effect>,
+    pub(crate) on_failure: Option<Effect>,
+    pub(crate) on_halted: Option<Effect>,
+    pub(crate) post: Option<Effect>,
 }
 
-impl Conditions {
-    pub(crate) fn by_attribute(&mut self, name: &str) -> &mut Option<Script> {
-        match name {
-            "_failureIf" => &mut self.failure_if,
-            "_successIf" => &mut self.success_if,
-            "_skipIf" => &mut self.skip_if,
-            "_while" => &mut self.only_while,
-            "_onlyIf" => &mut self.only_if,
-            "_onStart" => &mut self.on_start,
-            "_onSuccess" => &mut self.on_success,
-            "_onFailure" => &mut self.on_failure,
-            "_onHalted" => &mut self.on_halted,
-            _ => &mut self.post,
-        }
-    }
+/// If its test comes out as `refuses_if`, the node gives `answer` and does not run.
+pub(crate) struct Guard {
+    pub(crate) test: Test,
+    pub(crate) refuses_if: bool,
+    pub(crate) answer: Answer,
 }
 
 impl<C> Op<C> {

@@ -10,7 +10,7 @@ use core::time::Duration;
 use crate::control::Cause;
 use crate::outline::{EntryId, NodeId};
 use crate::prelude::*;
-use crate::{Answer, TickError, Value};
+use crate::{Answer, Fault, TickError, Value};
 
 pub(crate) struct State {
     /// The nodes' memory and timers.
@@ -26,6 +26,8 @@ pub(crate) struct State {
     pub(crate) last_answer: Option<Answer>,
     /// Whether some node has asked for another pass.
     pub(crate) yielded: bool,
+    /// Whether a node has written an entry since a runner last cleared this.
+    pub(crate) has_written: bool,
     /// Whether some entry is marked `unreported`, or is in `more_written`.
     pub(crate) has_unreported: bool,
     /// One more than the index of the first entry that nodes wrote since the observer last heard.
@@ -46,6 +48,8 @@ pub(crate) type Runs = Box<[Option<Box<dyn Any + Send>>]>;
 #[derive(Default)]
 pub(crate) struct Activity {
     pub(crate) error: Option<TickError>,
+    /// The fault of a script, on its way out of the evaluator.
+    pub(crate) script_fault: Option<Fault>,
     /// Actions that started and have not had their issue step. Some may have been halted since.
     pub(crate) unissued: Vec<NodeId>,
     /// Oldest first, as are `clean_ups`.

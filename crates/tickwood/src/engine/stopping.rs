@@ -6,7 +6,7 @@ use crate::leaves::{Leaf, fail_to_issue};
 use crate::observer::{LeafCall, Writer};
 use crate::outline::{NodeId, NodeKind, NodeRef, Origin};
 use crate::prelude::*;
-use crate::{Observer, Outcome};
+use crate::{ErrorKind, Fault, Observer, Outcome};
 
 /// Something whose "stop" could still land on another action's "go".
 #[derive(Clone, Copy)]
@@ -142,7 +142,10 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
         self.observer.called(self.node(action), LeafCall::Abandon);
         let node_type = self.node(action).node_type();
         if !node_type.may_be_abandoned {
-            self.leaf_error(format!("it did not stop within {:?} of its halt", node_type.stop_within).into());
+            self.leaf_error(Fault::new(
+                ErrorKind::Overrun,
+                format!("it did not stop within {:?} of its halt", node_type.stop_within),
+            ));
             self.fail_those_waiting_for(Obstacle::Stopping(action));
         }
         !node_type.may_be_abandoned

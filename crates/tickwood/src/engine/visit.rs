@@ -13,7 +13,7 @@ use crate::control::{Cause, Control, Keep, Memory, Node, Step, Then};
 use crate::observer::Writer;
 use crate::outline::NodeId;
 use crate::prelude::*;
-use crate::{Answer, Observer, Outcome, Status};
+use crate::{Answer, ErrorKind, Fault, Observer, Outcome, Status};
 
 /// The memory of a node that is not running.
 const BLANK: &[u64] = &[0; u8::MAX as usize];
@@ -227,6 +227,6 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
     pub(super) fn no_such_child(&mut self, op: &Op<C>, index: usize) {
         let message =
             format!("it asked for the child at index {index}, but has {} children", op.shape.child_count);
-        self.context.node.call.for_node(&op.shape).stop(message.into());
+        self.context.node.call.for_node(&op.shape).stop(Fault::new(ErrorKind::Misuse, message));
     }
 }

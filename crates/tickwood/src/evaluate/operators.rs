@@ -2,61 +2,77 @@
 
 use core::fmt::Write;
 
-use super::lexer::Token;
-use super::{Comparison, Operator};
 use crate::prelude::*;
+use crate::script::{Comparison, Operator, Token};
 use crate::{Value, limits};
 
 /// A script's error.
-pub(super) type Computed<T = Value> = Result<T, String>;
+type Computed<T = Value> = Result<T, String>;
 
 /// A value that arithmetic can use. A boolean is 1 or 0.
 ///
-/// Unlike an enum of `i64` and `f64`, this is passed in registers.
+/// Every variant holds a whole word, and a real its bits, because only then is the enum passed in registers.
 #[derive(Clone, Copy)]
-pub(super) struct Number {
-    is_real: bool,
-    bits: u64,
+pub(super) enum Number {
+    Bool(u64),
+    Int(i64),
+    Real(u64),
 }
 
 impl Number {
     #[inline(always)]
     pub(super) fn int(int: i64) -> Self {
-        Self { is_real: false, bits: int.cast_unsigned() }
+        Self::Int(int)
     }
 
     #[inline(always)]
     pub(super) fn real(real: f64) -> Self {
-        Self { is_real: true, bits: real.to_bits() }
+        Self::Real(real.to_bits())
     }
 
     #[inline(always)]
     pub(super) fn of(value: &Value) -> Option<Self> {
-        match *value {
-            Value::Int(int) => Some(Self::int(int)),
-            Value::Real(real) => Some(Self::real(real)),
-            Value::Bool(flag) => Some(Self::int(flag.into())),
-            _ => None,
+        // Two tests in a row cost less than the jump table that one `match` becomes.
+        if let Value::Int(int) = *value {
+            return Some(Self::int(int));
         }
+        if let Value::Real(real) = *value {
+            return Some(Self::real(real));
+        }
+        core::hint::cold_path();
+        if let Value::Bool(flag) = *value { Some(Self::Bool(flag.into())) } else { None }
     }
 
     #[inline(always)]
     pub(super) fn is_true(self) -> bool {
-        self.to_real() != 0.0
+        self.as_int().map_or_else(|| self.to_real() != 0.0, |int| int != 0)
     }
 
     #[inline(always)]
-    pub(super) fn as_int(self) -> Option<i64> {
-        (!self.is_real).then_some(self.bits.cast_signed())
+    fn as_int(self) -> Option<i64> {
+        match self {
+            Self::Bool(flag) => Some(flag.cast_signed()),
+            Self::Int(int) => Some(int),
+            Self::Real(_) => None,
+        }
     }
 
     #[inline(always)]
-    pub(super) fn to_real(self) -> f64 {
-        self.as_int().map_or(f64::from_bits(self.bits), |int| int as f64)
+    fn to_real(self) -> f64 {
+        match self {
+            Self::Bool(flag) => flag.cast_signed() as f64,
+            Self::Int(int) => int as f64,
+            Self::Real(bits) => f64::from_bits(bits),
+        }
     }
 
-    fn value(self) -> Value {
-        self.as_int().map_or(Value::Real(self.to_real()), Value::Int)
+    #[inline(always)]
+    pub(super) fn value(self) -> Value {
+        match self {
+            Self::Bool(flag) => Value::Bool(flag != 0),
+            Self::Int(int) => Value::Int(int),
+            Self::Real(bits) => Value::Real(f64::from_bits(bits)),
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use alloc::borrow::Cow;
 use core::marker::PhantomData;
 
 use super::Instance;
+use crate::ErrorKind;
 use crate::engine::Entry;
 use crate::outline::{EntryId, EntryRef, Outline};
 use crate::prelude::*;
@@ -23,7 +24,8 @@ impl<T: Data> Key<T> {
     pub(crate) fn new(outline: &Arc<Outline>, name: &str) -> Result<Self, EntryError> {
         let (entry, wanted) = (KeyFor::<T>::find(&name, outline)?, DataType::of::<T>());
         match outline.entry(entry).info().data_type.as_deref() {
-            Some(declared) if !declared.reads(&wanted) && !wanted.reads(declared) => Err(EntryError(
+            Some(declared) if !declared.reads(&wanted) && !wanted.reads(declared) => Err(EntryError::new(
+                ErrorKind::BadValue,
                 format!("the entry {} is a `{}`, not a `{}`", quote(name), declared.name(), wanted.name()),
             )),
             _ => Ok(Self { entry, outline: Arc::downgrade(outline), data: PhantomData }),
@@ -49,7 +51,10 @@ impl<T, S: AsRef<str> + ?Sized> KeyFor<T> for &S {
         outline.main_entry(key).map(|entry| entry.id()).ok_or_else(|| {
             let hint = nearest(key, outline.main_entries().map(|entry| entry.key()));
             let hint = hint.map(|meant| format!("; did you mean {}?", quote(meant))).unwrap_or_default();
-            EntryError(format!("no node of the main tree names an entry {}{hint}", quote(key)))
+            EntryError::new(
+                ErrorKind::NoSuchEntry,
+                format!("no node of the main tree names an entry {}{hint}", quote(key)),
+            )
         })
     }
 }
@@ -65,7 +70,11 @@ impl<T> KeyFor<T> for &Key<T> {
     #[inline]
     fn find(&self, outline: &Arc<Outline>) -> Result<EntryId, EntryError> {
         let is_own = self.outline.as_ptr() == Arc::as_ptr(outline);
-        if is_own { Ok(self.entry) } else { Err(EntryError("this key belongs to another tree".into())) }
+        if is_own {
+            Ok(self.entry)
+        } else {
+            Err(EntryError::new(ErrorKind::NoSuchEntry, "this key belongs to another tree".into()))
+        }
     }
 }
 
@@ -93,10 +102,16 @@ impl<C: 'static> Instance<C> {
         let outline = self.tree.outline();
         let entry = outline.entry(key.find(outline)?);
         let Some(value) = self.value(entry.id()) else {
-            return Err(EntryError(format!("the entry {} has no value", quote(entry.key()))));
+            return Err(EntryError::new(
+                ErrorKind::UnsetEntry,
+                format!("the entry {} has no value", quote(entry.key())),
+            ));
         };
         let explain = |expected| {
-            EntryError(format!("the entry {} holds {}: {expected}", quote(entry.key()), value.describe()))
+            EntryError::new(
+                ErrorKind::BadValue,
+                format!("the entry {} holds {}: {expected}", quote(entry.key()), value.describe()),
+            )
         };
         outline.vocabulary.read(value).map_err(explain)
     }
@@ -144,7 +159,10 @@ impl<C: 'static> Instance<C> {
 pub(crate) fn admit(entry: EntryRef<'_>, value: Value) -> Result<Value, EntryError> {
     let Some(declared) = entry.info().data_type.as_deref() else { return Ok(value) };
     let converted = entry.outline.vocabulary.convert(&value, declared).map_err(|expected| {
-        EntryError(format!("the entry {} cannot take {}: {expected}", quote(entry.key()), value.describe()))
+        EntryError::new(
+            ErrorKind::BadValue,
+            format!("the entry {} cannot take {}: {expected}", quote(entry.key()), value.describe()),
+        )
     })?;
     // An object is parsed once, here, and not on each read.
     Ok(if declared.class == Class::Object { converted } else { value })

@@ -143,7 +143,8 @@ impl<C: 'static> Instance<C> {
     pub fn catch_up<O: Observer + ?Sized>(&mut self, world: &mut C, failed: &[NodeId], observer: &mut O) {
         _ = self.between_ticks(world, observer, |_| Ok(()));
         for &node in failed {
-            let error = TickError::new(self.tree.0.outline.node(node), "it ended in an error".into());
+            let error =
+                TickError::new(self.tree.0.outline.node(node), crate::Fault::from("it ended in an error"));
             TickError::keep(&mut self.state.activity().error, error);
         }
         if self.state.has_error() {

@@ -73,7 +73,9 @@ impl<C: 'static> Instance<C> {
     fn running_children(&self, node: NodeId) -> impl DoubleEndedIterator<Item = NodeId> {
         let op = &self.tree.0.ops[node.index()];
         let is_running = |id: &usize| self.statuses[*id] == Status::Running;
-        let index = op.rule().and_then(|_| self.memory_index(node));
+        let index = self
+            .memory_index(node)
+            .filter(|_| op.shape.needs.runs_one_child() && !op.shape.needs.has_clean_up);
         let known = index.and_then(|index| op.shape.children().nth(index)).filter(is_running);
         known.map_or(op.shape.children(), |id| id..id + 1).filter(is_running).map(|id| NodeId(id as u32))
     }
@@ -136,7 +138,10 @@ impl<C: 'static> Instance<C> {
     /// When the tree next has something to do of its own accord: a timer ends, or a stopping action's time.
     pub fn next_deadline(&self) -> Option<Duration> {
         let stopping = self.state.stopping().iter().filter_map(|stopping| stopping.deadline);
-        self.timers().map(|(_, deadline)| deadline).chain(stopping).min()
+        let clean_ups = self.state.clean_ups().iter().map(|clean_up| clean_up.deadline);
+        // The timer of a node that is not RUNNING makes nothing happen by itself.
+        let timers = self.running().filter_map(|node| self.own_deadline(node.id())).chain(clean_ups);
+        timers.filter(|deadline| *deadline > self.now()).chain(stopping).min()
     }
 
     /// Whether a tick could change something before the next deadline, write or wake-up: a reactive node

@@ -47,6 +47,7 @@ impl<C: 'static> Instance<C> {
             cause: Default::default(),
             last_answer: None,
             yielded: false,
+            has_written: false,
             has_unreported: false,
             first_written: None,
         };

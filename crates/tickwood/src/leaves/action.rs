@@ -10,7 +10,7 @@ use crate::fault::{FaultKind, catch_panic};
 use crate::prelude::*;
 #[cfg(feature = "std")]
 use crate::snapshot::RunCodec;
-use crate::{Answer, Call, Fault, Outcome};
+use crate::{Answer, Call, ErrorKind, Fault, Outcome};
 
 /// An action that takes time, in a world of type `C`.
 ///
@@ -199,7 +199,7 @@ impl<A> Stateful<A> {
     {
         let answer = self.action.start(world, run, call)?;
         if answer == Answer::Running && self.is_condition {
-            return Err("a condition cannot answer RUNNING".into());
+            return Err(Fault::new(ErrorKind::Misuse, "a condition cannot answer RUNNING"));
         } else if answer == Answer::Running && self.action.issues() {
             call.state.words[phase_word(call.shape)] = phase::UNISSUED;
             call.state.activity().unissued.push(call.shape.id);

@@ -6,7 +6,7 @@ use crate::engine::{Context, Kind, Logic, Needs, Ticked};
 use crate::fault::catch_panic;
 use crate::outline::NodeKind;
 use crate::prelude::*;
-use crate::{Answer, Call, Outcome};
+use crate::{Answer, Call, ErrorKind, Fault, Outcome};
 
 struct Function<F, const CAN_RUN: bool>(F);
 
@@ -36,7 +36,7 @@ where
         .flatten()
         {
             Ok(Answer::Running) if !CAN_RUN => {
-                Err(call.stop("it answered RUNNING, which only an action can".into()))
+                Err(call.stop(Fault::new(ErrorKind::Misuse, "it answered RUNNING, which only an action can")))
             }
             outcome => call.settle(outcome),
         }

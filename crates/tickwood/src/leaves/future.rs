@@ -11,11 +11,13 @@ use super::{Action, Cancel, Reply};
 use crate::fault::{FaultKind, catch_panic};
 use crate::outline::EntryId;
 use crate::prelude::*;
-use crate::{Answer, Call, Fault, Outcome, Value};
+use crate::{Answer, Call, ErrorKind, Fault, Outcome, Value};
 
-/// Bindings for other languages give the same error.
-pub const NO_CRASH_HOOK: &str = "it was running when the snapshot was taken, and may still be going, but it has no \
-                             `after_crash` to stop it";
+/// The error of an action that a crash left going. Bindings for other languages give it too.
+pub fn no_crash_hook() -> Fault {
+    let problem = "it was running when the snapshot was taken, and may still be going, but it has no `after_crash` to stop it";
+    Fault::new(ErrorKind::LeftByCrash, problem)
+}
 
 type Stop = Pin<Box<dyn Future<Output = Outcome<()>> + Send>>;
 type MakeStop<C, P> = Box<dyn Fn(&mut C, &P, &Call<'_>) -> Outcome<Stop> + Send + Sync>;
@@ -138,7 +140,7 @@ where
     }
 
     fn halt_after_crash(&self, world: &mut C, run: &mut Self::Run, call: &mut Call<'_>) -> Outcome<()> {
-        let stop = self.after_crash.0.get().ok_or(NO_CRASH_HOOK)?;
+        let stop = self.after_crash.0.get().ok_or_else(no_crash_hook)?;
         run.stop = Some(stop(world, &self.ports, call)?);
         Ok(())
     }
@@ -151,7 +153,7 @@ where
             };
         }
         match run.poll(call).map(Reply::discard) {
-            Some(Err(error @ Fault(FaultKind::Error(_)))) => Err(error),
+            Some(Err(error @ Fault(FaultKind::Error(..)))) => Err(error),
             _ => Ok(run.future.is_none()),
         }
     }

@@ -19,7 +19,7 @@ pub use cancel::Cancel;
 pub(crate) use closure::leaf_of;
 pub(crate) use command::Command;
 pub(crate) use future::FutureAction;
-pub use future::{CrashHook, NO_CRASH_HOOK};
+pub use future::{CrashHook, no_crash_hook};
 pub use reply::{Reply, Verdict};
 #[cfg(feature = "std")]
 pub use thread::blocking;

@@ -6,9 +6,9 @@ use core::time::Duration;
 use crate::control::{Control, Keep, Node, Step};
 use crate::description::{Behavior, Flow, NodeKind, Role};
 use crate::engine::{Logic, Rule};
+use crate::evaluate::Test;
 use crate::ports::Watch;
 use crate::prelude::*;
-use crate::script::Script;
 use crate::{Answer, Call, Data, Input, Outcome, Ports, Registry, Status};
 
 pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
@@ -179,7 +179,7 @@ impl Gate for Delay {
 #[derive(Ports)]
 struct Precondition {
     /// The script that must be true for the child to start.
-    r#if: Script,
+    r#if: Test,
     /// The answer when it is not.
     #[port(default = "FAILURE")]
     r#else: Input<Answer>,
@@ -188,7 +188,7 @@ struct Precondition {
 impl Gate for Precondition {
     #[inline(always)]
     fn refusal(&self, call: &mut Call<'_>, _: bool) -> Outcome<Option<Answer>> {
-        if self.r#if.test(call)? { Ok(None) } else { self.r#else.get(call).map(Some) }
+        if self.r#if.run(call)? { Ok(None) } else { self.r#else.get(call).map(Some) }
     }
 }
 

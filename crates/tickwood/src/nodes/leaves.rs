@@ -4,12 +4,12 @@ use core::time::Duration;
 
 use super::decorators::Updated;
 use crate::description::{Behavior, Flow, Role};
+use crate::evaluate::{Effect, Test};
 use crate::ports::KeyPort;
 use crate::prelude::*;
-use crate::script::Script;
 use crate::suggest::quote;
 use crate::value::{Class, DataType};
-use crate::{Action, Answer, Call, Input, Outcome, Ports, Registry, Value};
+use crate::{Action, Answer, Call, ErrorKind, Fault, Input, Outcome, Ports, Registry, Value};
 
 pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
     let succeeds = || Behavior::new(Flow::Always(Answer::Success));
@@ -19,14 +19,14 @@ pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
         .instant_with(
             "Script",
             #[inline(always)]
-            |_, ports: &Code, call| ports.code.run(call),
+            |_, ports: &Script, call| ports.code.run(call),
         )
         .behavior(succeeds().with_role("code", Role::Effect));
     nodes
         .condition_with(
             "ScriptCondition",
             #[inline(always)]
-            |_, ports: &Code, call| ports.code.test(call),
+            |_, ports: &ScriptCondition, call| ports.code.run(call),
         )
         .behavior(Behavior::new(Flow::Test).with_role("code", Role::Test));
     nodes
@@ -44,9 +44,15 @@ pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
 }
 
 #[derive(Ports)]
-struct Code {
+struct Script {
     /// The script.
-    code: Script,
+    code: Effect,
+}
+
+#[derive(Ports)]
+struct ScriptCondition {
+    /// The script.
+    code: Test,
 }
 
 #[derive(Ports)]
@@ -58,7 +64,27 @@ struct SetBlackboard {
 }
 
 impl SetBlackboard {
+    #[inline]
     fn run(&self, call: &mut Call<'_>) -> Outcome<()> {
+        let target = self.output_key.0;
+        // Text takes the place of text as it is, unless some port gives the entry a type.
+        if let (Some(text @ Value::Text(_)), Some(Value::Text(_))) =
+            (self.value.literal(), call.value(target))
+            && call
+                .outline
+                .entry(target)
+                .info()
+                .data_type
+                .as_ref()
+                .is_none_or(|declared| declared.class == Class::Text)
+        {
+            text.copy_into(call.write(target));
+            return Ok(());
+        }
+        self.convert_and_store(call)
+    }
+
+    fn convert_and_store(&self, call: &mut Call<'_>) -> Outcome<()> {
         let (target, value) = (self.output_key.0, self.value.borrow(call)?);
         let held_type =
             call.state.entries[target.index()].value.as_ref().and_then(|held| match held.plain() {
@@ -77,7 +103,10 @@ impl SetBlackboard {
         };
         let key = || quote(call.outline.entry(target).key());
         let value = converted.map_err(|expected| {
-            format!("the entry {} cannot take {}: {expected}", key(), value.describe())
+            Fault::new(
+                ErrorKind::BadValue,
+                format!("the entry {} cannot take {}: {expected}", key(), value.describe()),
+            )
         })?;
         value.move_into(call.write(target));
         Ok(())

@@ -146,6 +146,7 @@ impl<T: Data> Ports for Loop<T> {
 
 impl<T: Data> Loop<T> {
     /// `cursor` is an index into a list, or an offset into a text.
+    #[inline(never)]
     fn pop(&self, entry: EntryId, call: &mut Call<'_>, cursor: &mut usize) -> Outcome<Option<Value>> {
         let (vocabulary, item_type) = (&call.outline.vocabulary, DataType::of::<T>());
         if let Some(Value::Object(queue)) = call.entry_slot(entry)
@@ -188,17 +189,28 @@ impl<C, T: Data> Control<C> for Loop<T> {
     #[inline(always)]
     fn enter(&self, cursor: &mut usize, node: &mut Node<'_, C>) -> Outcome<Step> {
         if node.status_before() == Status::Idle {
-            (*cursor, *node.entry_slot(self.copy)) = (0, None);
+            *cursor = 0;
+            if self.queue.entry().is_some() {
+                *node.entry_slot(self.copy) = None;
+            }
         }
         if node.child(0) != Status::Running {
-            let item = match self.queue.entry() {
-                Some(entry) => self.pop(entry, node, cursor)?,
-                None => self.literal.get(*cursor).cloned().inspect(|_| *cursor += 1),
+            let has_item = match (self.queue.entry(), self.literal.get(*cursor)) {
+                (Some(entry), _) => {
+                    self.pop(entry, node, cursor)?.map(|item| self.value.set(node, item)).is_some()
+                }
+                (None, None) => false,
+                (None, Some(item)) => {
+                    *cursor += 1;
+                    if let Some(entry) = self.value.0 {
+                        item.copy_into(node.write(entry));
+                    }
+                    true
+                }
             };
-            let Some(item) = item else {
+            if !has_item {
                 return Ok(Step::answer(self.if_empty.get(node)?));
-            };
-            self.value.set(node, item);
+            }
         }
         Ok(Step::tick(0))
     }

@@ -3,7 +3,7 @@
 use crate::control::{Cause, Control, Memory, Node, Step};
 use crate::description::{Behavior, Flow, Role, Walk};
 use crate::prelude::*;
-use crate::{Answer, Input, Outcome, Ports, Registry};
+use crate::{Answer, ErrorKind, Fault, Input, Outcome, Ports, Registry};
 
 pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
     let behavior = Behavior::new(Flow::Parallel).with_walk(Walk::AllUnfinished);
@@ -23,14 +23,24 @@ pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
 fn count<C>(port: &str, given: i64, node: &Node<'_, C>) -> Outcome<usize> {
     let children = node.child_count() as i64;
     if given > children {
-        return Err(format!("`{port}` is {given}, but there are only {children} children").into());
+        return Err(Fault::new(
+            ErrorKind::BadValue,
+            format!("`{port}` is {given}, but there are only {children} children"),
+        ));
     }
     Ok(if given < 0 { (children + 1 + given).max(0) } else { given } as usize)
 }
 
 #[inline(always)]
 fn next_unfinished<C>(node: &Node<'_, C>, from: usize) -> Option<usize> {
-    (from..node.child_count()).find(|&child| !node.child(child).is_finished())
+    let mut child = from;
+    while child < node.child_count() {
+        if !node.child(child).is_finished() {
+            return Some(child);
+        }
+        child += 1;
+    }
+    None
 }
 
 #[derive(Clone, Copy, Memory)]
@@ -113,6 +123,10 @@ impl<C> Control<C> for Parallel {
         child: usize,
         answer: Answer,
     ) -> Outcome<Step> {
+        // RUNNING changes no count, so the verdict is what it was for the child before.
+        if answer == Answer::Running && child > 0 {
+            return Ok(Self::go_on(tally, node, child + 1));
+        }
         tally.add(answer);
         let verdict = Self::verdict(tally, goal, node.child_count());
         Ok(if let Some(step) = verdict { step } else { Self::go_on(tally, node, child + 1) })

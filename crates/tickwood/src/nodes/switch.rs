@@ -4,12 +4,12 @@ use core::ops::RangeInclusive;
 
 use crate::control::{Control, Node, Step};
 use crate::description::{Behavior, Flow, Role};
+use crate::evaluate::equal_numbers;
 use crate::ports::{Binder, Port, PortList};
 use crate::prelude::*;
-use crate::script::equal_numbers;
 use crate::suggest::{nearest, quote};
-use crate::value::Vocabulary;
-use crate::{Answer, Call, Input, Member, Outcome, Ports, Registry, Value};
+use crate::value::{Vocabulary, same_text};
+use crate::{Answer, Call, ErrorKind, Fault, Input, Member, Outcome, Ports, Registry, Value};
 
 pub(super) fn register<C: 'static>(nodes: &mut Registry<C>) {
     nodes.control("Switch2", Switch::<2>::setup);
@@ -130,7 +130,7 @@ impl<const CASES: usize> Switch<CASES> {
             while let Some(Case::Literal(Compared { text: Some(word), number: None, member: None })) =
                 self.cases.get(unsure)
             {
-                if **word == *text {
+                if same_text(word, text) {
                     return Ok(Some(unsure));
                 }
                 unsure += 1;
@@ -163,7 +163,10 @@ fn read(port: &Input<Value>, call: &Call<'_>) -> Outcome<Compared> {
         None => {
             let key = port.entry().map(|entry| quote(call.outline.entry(entry).key())).unwrap_or_default();
             let problem = "but a `Switch` compares only text, numbers and the members of enumerations";
-            Err(format!("the entry {key} holds {}, {problem}", value.abridged()).into())
+            Err(Fault::new(
+                ErrorKind::BadValue,
+                format!("the entry {key} holds {}, {problem}", value.abridged()),
+            ))
         }
     }
 }

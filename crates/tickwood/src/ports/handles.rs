@@ -7,7 +7,7 @@ use super::{Binder, Direction, Port, PortInfo, Source};
 use crate::outline::{EntryId, PortRef};
 use crate::prelude::*;
 use crate::suggest::quote;
-use crate::{Call, Data, Fault, Outcome, Value};
+use crate::{Call, Data, ErrorKind, Fault, Outcome, Value};
 
 /// A port that a node reads. The XML gives it a literal or a `{key}`.
 pub struct Input<T>(Origin<T>);
@@ -98,12 +98,10 @@ fn convert<'a, T: Data>(
         (Some(Value::Literal(held)), Some((Value::Literal(given), data))) if Arc::ptr_eq(held, given) => {
             Ok(Cow::Borrowed(data))
         }
-        (Some(value), _) => {
-            call.outline.vocabulary.read(value).map_err(|expected| {
-                Fault::from(format!("{} holds {}: {expected}", named(), value.describe()))
-            })
-        }
-        (None, _) => Err(format!("{} has no value", named()).into()),
+        (Some(value), _) => call.outline.vocabulary.read(value).map_err(|expected| {
+            Fault::new(ErrorKind::BadValue, format!("{} holds {}: {expected}", named(), value.describe()))
+        }),
+        (None, _) => Err(Fault::new(ErrorKind::UnsetEntry, format!("{} has no value", named()))),
     }
 }
 

@@ -1,9 +1,9 @@
 //! The ports of built-in nodes that take a key or a script.
 
 use super::{Binder, Direction, Port, PortInfo};
+use crate::evaluate::{Effect, Test};
 use crate::outline::EntryId;
 use crate::prelude::*;
-use crate::script::Script;
 use crate::{Call, Value};
 
 /// Names an entry to write, with or without braces.
@@ -28,10 +28,19 @@ pub(crate) struct Watch {
 
 impl Watch {
     /// Whether the entry was written since the last look.
+    #[inline]
     pub(crate) fn look(&self, call: &mut Call<'_>) -> bool {
-        let is_set = call.entry(self.entry).is_some();
-        let writes = Some(Value::Int(call.state.entries[self.entry.index()].writes));
-        is_set && core::mem::replace(call.entry_slot(self.seen), writes.clone()) != writes
+        if call.entry(self.entry).is_none() {
+            return false;
+        }
+        let writes = call.state.entries[self.entry.index()].writes;
+        match call.entry_slot(self.seen) {
+            Some(Value::Int(seen)) => core::mem::replace(seen, writes) != writes,
+            unseen => {
+                *unseen = Some(Value::Int(writes));
+                true
+            }
+        }
     }
 }
 
@@ -47,12 +56,22 @@ impl Port for Watch {
     }
 }
 
-impl Port for Script {
+impl Port for Effect {
     fn declare(name: &'static str) -> PortInfo {
         PortInfo::new::<String>(name, Direction::In)
     }
 
     fn bind(binder: &mut Binder<'_, '_>, index: usize) -> Option<Self> {
-        binder.script(index)
+        binder.script(index).map(|script| binder.linker.effect(&script))
+    }
+}
+
+impl Port for Test {
+    fn declare(name: &'static str) -> PortInfo {
+        Effect::declare(name)
+    }
+
+    fn bind(binder: &mut Binder<'_, '_>, index: usize) -> Option<Self> {
+        binder.script(index).map(|script| binder.linker.test(&script))
     }
 }

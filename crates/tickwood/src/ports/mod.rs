@@ -11,6 +11,7 @@ pub(crate) use keys::{KeyPort, Watch};
 
 use crate::Data;
 pub use crate::description::{Direction, PortInfo};
+pub use crate::evaluate::Code;
 use crate::prelude::*;
 
 /// The ports of a node: a struct with `#[derive(Ports)]`, `()`, one port, or a tuple of ports.

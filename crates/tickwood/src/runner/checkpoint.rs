@@ -90,10 +90,9 @@ impl<C: 'static> Runner<C> {
     pub fn checkpoint(mut self, path: impl Into<PathBuf>) -> Result<Self, SnapshotError> {
         let mut checkpoints = Checkpoints::new(path.into());
         let path = &checkpoints.path;
-        let in_file = |error: &dyn std::fmt::Display| SnapshotError(format!("{}: {error}", path.display()));
-        if path.try_exists().map_err(|error| in_file(&error))? {
+        if path.try_exists().map_err(|error| SnapshotError::from(error).in_file(path))? {
             let snapshot = Snapshot::open(path)?;
-            self.go_on_from(&snapshot, snapshot.time(), &[]).map_err(|error| in_file(&error))?;
+            self.go_on_from(&snapshot, snapshot.time(), &[]).map_err(|error| error.in_file(path))?;
             let answer = snapshot.last_answer().filter(|answer| *answer != Answer::Running);
             self.ending = answer.map(|answer| Ok(Ending::Finished(answer)));
             checkpoints.last = Some(snapshot);

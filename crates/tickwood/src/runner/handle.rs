@@ -1,5 +1,6 @@
 //! Reaches a runner from other threads.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Wake;
 
@@ -16,6 +17,8 @@ pub struct Handle(pub(super) Arc<Mailbox>);
 pub(super) struct Mailbox {
     pub(super) outline: Arc<Outline>,
     pub(super) requests: Mutex<Requests>,
+    /// Whether `requests` has changed since the runner last took it, so that a tick need not lock it to find out.
+    pub(super) has_news: AtomicBool,
     pub(super) event: Event,
 }
 
@@ -23,7 +26,6 @@ pub(super) struct Mailbox {
 pub(super) struct Requests {
     pub(super) stop: bool,
     pub(super) paused: bool,
-    pub(super) woken: bool,
     /// Only the last value of each entry, so that a fast writer cannot fill the memory.
     pub(super) writes: crate::prelude::HashMap<EntryId, Value>,
 }
@@ -33,10 +35,15 @@ impl Mailbox {
         self.requests.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    #[inline]
+    pub(super) fn has_news(&self) -> bool {
+        self.has_news.load(Ordering::SeqCst)
+    }
+
     fn post(&self, change: impl FnOnce(&mut Requests)) {
         let mut requests = self.requests();
         change(&mut requests);
-        requests.woken = true;
+        self.has_news.store(true, Ordering::SeqCst);
         drop(requests);
         self.event.notify(1);
     }

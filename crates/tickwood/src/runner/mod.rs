@@ -54,6 +54,8 @@ pub struct Runner<C: 'static> {
     is_suspended: bool,
     /// Whether `ending` is that of a run whose future was dropped.
     is_abandoned: bool,
+    /// Whether the tree is RUNNING and nothing else is going on, so that only the mailbox and the clock need a look.
+    is_cruising: bool,
 }
 
 type Observers = Option<Box<dyn Observer + Send>>;
@@ -80,26 +82,31 @@ impl<C: 'static> Runner<C> {
     /// A runner that ticks every 10 ms of real time.
     pub fn new(mut instance: Instance<C>, world: C) -> Self {
         let outline = instance.tree().outline().clone();
-        let mailbox = Arc::new(Mailbox { outline, requests: Default::default(), event: Default::default() });
+        let mailbox = Arc::new(Mailbox {
+            outline,
+            requests: Default::default(),
+            has_news: Default::default(),
+            event: Default::default(),
+        });
         instance.set_waker(mailbox.clone().into());
-        let schedule = Schedule::new(Box::new(Instant::now()));
         Self {
             instance,
             world: Some(world),
             observer: None,
             mailbox,
-            schedule,
+            schedule: Schedule::new(),
             checkpoints: None,
             ending: None,
             is_suspended: false,
             is_abandoned: false,
+            is_cruising: false,
         }
     }
 
     /// Sets the time between ticks. After an overrun the runner skips the ticks that it missed.
     #[must_use]
     pub fn every(mut self, period: Duration) -> Self {
-        self.schedule.period = period;
+        self.schedule.set_period(period);
         self
     }
 
@@ -115,7 +122,7 @@ impl<C: 'static> Runner<C> {
     /// Takes its time from `clock`.
     #[must_use]
     pub fn clock(mut self, clock: impl Clock) -> Self {
-        self.schedule.clock = Box::new(clock);
+        self.schedule.clock = clock::AnyClock::new(clock);
         self
     }
 
@@ -153,14 +160,17 @@ impl<C: 'static> Runner<C> {
 
     fn block_until_end(&mut self) -> Result<Ending, RunError> {
         loop {
-            let woken = self.mailbox.event.listen();
-            match self.advance() {
+            let wait = match self.advance() {
                 Next::End(ending) => return ending,
-                Next::Wait(Some(Duration::ZERO)) => {}
-                Next::Wait(wait) => match wait.and_then(|wait| Instant::now().checked_add(wait)) {
-                    Some(deadline) => _ = woken.wait_deadline(deadline),
-                    None => woken.wait(),
-                },
+                Next::Wait(Some(Duration::ZERO)) => continue,
+                Next::Wait(wait) => wait,
+            };
+            // News from before this line is seen below, and news from after it wakes the listener.
+            let woken = self.mailbox.event.listen();
+            match wait.and_then(|wait| Instant::now().checked_add(wait)) {
+                _ if self.mailbox.has_news() => {}
+                Some(deadline) => _ = woken.wait_deadline(deadline),
+                None => woken.wait(),
             }
         }
     }
@@ -239,7 +249,7 @@ impl<C: 'static> Runner<C> {
 
     /// How the ticks have kept time.
     pub fn statistics(&self) -> Statistics {
-        self.schedule.statistics
+        self.schedule.statistics()
     }
 
     fn parts(&mut self) -> (&mut Instance<C>, &mut C, &mut Observers) {

@@ -5,7 +5,8 @@
 
 use std::time::Duration;
 
-use super::{Clock, Next};
+use super::Next;
+use super::clock::{AnyClock, Nanoseconds, nanoseconds};
 
 /// How a runner's ticks have kept time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,99 +18,155 @@ pub struct Statistics {
     pub overruns: u64,
     /// How many ticks were skipped to catch up.
     pub skipped: u64,
-    /// The longest tick, with its checkpoint.
+    /// The longest tick, with its checkpoint. With a period of zero, a tick lasts until the next one begins.
     pub longest_tick: Duration,
     /// The longest that a tick began after it was due.
     pub longest_delay: Duration,
 }
 
+/// A time that no clock reaches.
+const NEVER: Nanoseconds = Nanoseconds::MAX;
+
+/// Its times are the tree's, which go on from where they were after a pause, a restore or an earlier run.
 pub(super) struct Schedule {
-    pub(super) clock: Box<dyn Clock>,
-    pub(super) period: Duration,
+    pub(super) clock: AnyClock,
+    period: Nanoseconds,
     pub(super) sleeps: bool,
-    pub(super) statistics: Statistics,
-    /// One moment on the clock and in the tree's time. It is `None` while the tree's time stands still.
-    origin: Option<(Duration, Duration)>,
-    /// The first beat after the last tick, in the tree's time. `None` is never.
-    beat: Option<Duration>,
-    /// The beat that the next tick is due on. `None` is never, unless something wakes the runner.
-    due: Option<Duration>,
+    /// The tree's time less the clock's, wrapping. It is `None` while the tree's time stands still.
+    offset: Option<u64>,
+    /// The first beat after the last tick.
+    beat: Nanoseconds,
+    /// The beat that the next tick is due on, unless something wakes the runner.
+    due: Nanoseconds,
+    /// When the last tick began, if the clock has not been read since.
+    untimed_tick: Nanoseconds,
+    counts: Statistics,
+    longest_tick: Nanoseconds,
+    longest_delay: Nanoseconds,
 }
 
 impl Schedule {
-    pub(super) fn new(clock: Box<dyn Clock>) -> Self {
-        let (period, statistics) = (Duration::from_millis(10), Statistics::default());
-        Self { clock, period, sleeps: false, statistics, origin: None, beat: None, due: None }
+    pub(super) fn new() -> Self {
+        Self {
+            clock: AnyClock::new(std::time::Instant::now()),
+            period: 10_000_000,
+            sleeps: false,
+            offset: None,
+            beat: NEVER,
+            due: NEVER,
+            untimed_tick: NEVER,
+            counts: Statistics::default(),
+            longest_tick: 0,
+            longest_delay: 0,
+        }
     }
 
-    /// The tree's time, which goes on from `last` after a pause, a restore or an earlier run.
-    pub(super) fn now(&mut self, last: Duration) -> Duration {
-        let reading = self.clock.now();
-        if self.origin.is_none() {
-            (self.beat, self.due) = (Some(last), Some(last));
+    pub(super) fn period(&self) -> Duration {
+        Duration::from_nanos(self.period)
+    }
+
+    pub(super) fn set_period(&mut self, period: Duration) {
+        self.period = nanoseconds(period);
+    }
+
+    pub(super) fn statistics(&self) -> Statistics {
+        let [longest_tick, longest_delay] = [self.longest_tick, self.longest_delay].map(Duration::from_nanos);
+        Statistics { longest_tick, longest_delay, ..self.counts }
+    }
+
+    /// The tree's time. If that stood still, it goes on from `last`, and a tick is due.
+    pub(super) fn now(&mut self, last: Duration) -> Nanoseconds {
+        if self.offset.is_none() {
+            let last = nanoseconds(last).min(NEVER - 1);
+            (self.offset, self.beat, self.due) = (Some(last.wrapping_sub(self.clock.now())), last, last);
+            return last;
         }
-        let (on_clock, in_tree) = *self.origin.get_or_insert((reading, last));
-        in_tree.saturating_add(reading.saturating_sub(on_clock))
+        self.read_clock()
+    }
+
+    /// The tree's time, which must not stand still.
+    #[inline(always)]
+    pub(super) fn read_clock(&mut self) -> Nanoseconds {
+        let now = self.clock.now().wrapping_add(self.offset.unwrap_or_default());
+        if self.untimed_tick != NEVER {
+            let start = std::mem::replace(&mut self.untimed_tick, NEVER);
+            self.longest_tick = self.longest_tick.max(now.saturating_sub(start));
+            (self.beat, self.due) = (now, now);
+        }
+        now
     }
 
     /// Makes the tree's time stand still until it is next asked for.
     pub(super) fn freeze(&mut self) {
-        self.origin = None;
+        self.offset = None;
     }
 
+    #[inline]
     pub(super) fn is_frozen(&self) -> bool {
-        self.origin.is_none()
+        self.offset.is_none()
     }
 
-    pub(super) fn is_due(&self, now: Duration) -> bool {
-        self.due.is_some_and(|due| now >= due)
+    #[inline]
+    pub(super) fn is_due(&self, now: Nanoseconds) -> bool {
+        now >= self.due && self.due != NEVER
     }
 
     /// Makes a tick due on the first beat at or after `time`, unless one is due sooner.
-    pub(super) fn tick_by(&mut self, time: Duration) {
-        let beat = self.beat.and_then(|beat| self.first_beat(beat, time));
-        self.due = [self.due, beat].into_iter().flatten().min();
+    pub(super) fn tick_by(&mut self, time: Nanoseconds) {
+        self.due = self.due.min(self.first_beat(self.beat, time));
     }
 
     /// Makes no tick due.
     pub(super) fn sleep(&mut self) {
-        self.due = None;
+        self.due = NEVER;
     }
 
-    fn first_beat(&self, beat: Duration, time: Duration) -> Option<Duration> {
-        if time <= beat || self.period.is_zero() {
-            return Some(time.max(beat));
+    fn first_beat(&self, beat: Nanoseconds, time: Nanoseconds) -> Nanoseconds {
+        if time <= beat || self.period == 0 {
+            return time.max(beat);
         }
-        let wait = (time - beat).as_nanos().next_multiple_of(self.period.as_nanos());
-        beat.checked_add(
-            Some(wait).filter(|wait| *wait <= Duration::MAX.as_nanos()).map(Duration::from_nanos_u128)?,
-        )
+        (time - beat).checked_next_multiple_of(self.period).map_or(NEVER, |wait| beat.saturating_add(wait))
     }
 
+    #[inline(always)]
     pub(super) fn wait_for_tick(&mut self) -> Next {
-        self.wait_until(self.due)
+        if self.untimed_tick != NEVER { Next::Wait(Some(Duration::ZERO)) } else { self.wait_until(self.due) }
     }
 
-    pub(super) fn wait_until(&mut self, time: Option<Duration>) -> Next {
-        let on_clock = |(time, (on_clock, in_tree)): (Duration, (Duration, Duration))| {
-            time.saturating_sub(in_tree).checked_add(on_clock)
-        };
-        Next::Wait(time.zip(self.origin).and_then(on_clock).map(|deadline| self.clock.wait_for(deadline)))
+    #[inline(always)]
+    pub(super) fn wait_until(&mut self, time: Nanoseconds) -> Next {
+        match self.offset {
+            Some(offset) if time != NEVER => Next::Wait(Some(self.clock.wait_for(time.wrapping_sub(offset)))),
+            _ => Next::Wait(None),
+        }
     }
 
     /// Counts a tick that began at `start`, and makes the next one due on the next beat.
-    pub(super) fn count_tick(&mut self, start: Duration) {
-        let (end, due) = (self.now(start), self.due.map_or(start, |due| due.min(start)));
-        let next = due.checked_add(self.period);
-        self.beat = next.and_then(|next| self.first_beat(next, end));
-        self.due = self.beat;
-        let statistics = &mut self.statistics;
-        statistics.ticks += 1;
-        statistics.longest_tick = statistics.longest_tick.max(end.saturating_sub(start));
-        statistics.longest_delay = statistics.longest_delay.max(start - due);
-        if let Some(next) = next.filter(|next| end > *next && !self.period.is_zero()) {
-            statistics.overruns += 1;
-            statistics.skipped += (end - next).as_nanos().div_ceil(self.period.as_nanos()) as u64;
+    ///
+    /// Reading the real clock takes longer than a short tick. If the next tick `follows_at_once`, and there is no beat
+    /// to keep, the reading at its start ends this one too.
+    #[inline(always)]
+    pub(super) fn count_tick(&mut self, start: Nanoseconds, follows_at_once: bool) {
+        let due = self.due.min(start);
+        self.counts.ticks += 1;
+        self.longest_delay = self.longest_delay.max(start - due);
+        if self.period == 0 && follows_at_once {
+            self.untimed_tick = start;
+            return;
         }
+        let (end, next) = (self.read_clock(), due.saturating_add(self.period));
+        self.longest_tick = self.longest_tick.max(end.saturating_sub(start));
+        self.beat = if end > next { self.skip_beats(next, end) } else { next };
+        self.due = self.beat;
+    }
+
+    /// Counts the overrun of a tick that ended after the beat `next`, and gives the first beat after its end.
+    #[cold]
+    fn skip_beats(&mut self, next: Nanoseconds, end: Nanoseconds) -> Nanoseconds {
+        if self.period > 0 {
+            self.counts.overruns += 1;
+            self.counts.skipped += (end - next).div_ceil(self.period);
+        }
+        self.first_beat(next, end)
     }
 }

@@ -7,7 +7,7 @@ use crate::prelude::*;
 use crate::suggest::quote;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Token {
+pub(crate) enum Token {
     Number,
     Text,
     Name,
@@ -60,7 +60,7 @@ const SYMBOLS: &[(&str, Token)] = &[
 ];
 
 impl Token {
-    pub(super) fn symbol(self) -> &'static str {
+    pub(crate) fn symbol(self) -> &'static str {
         SYMBOLS.iter().find(|(_, token)| *token == self).map_or("", |(symbol, _)| symbol)
     }
 }

@@ -4,15 +4,12 @@
 //!
 //! [`NodeRef::scripts`]: crate::outline::NodeRef::scripts
 
-mod arithmetic;
-mod eval;
 mod lexer;
 mod parser;
-mod quick;
 
 use core::ops::Range;
 
-pub(crate) use arithmetic::equal_numbers;
+pub(crate) use lexer::Token;
 #[cfg(feature = "std")]
 pub(crate) use lexer::tokens;
 pub(crate) use parser::parse;
@@ -38,7 +35,7 @@ impl Script {
     /// The entry that a key of this script names.
     #[inline]
     pub fn entry(&self, key: Key) -> EntryId {
-        self.entries[key.0 as usize]
+        self.entries[key.index()]
     }
 
     /// Every entry that it names.
@@ -54,8 +51,6 @@ impl Script {
 
 pub(crate) struct Syntax {
     statements: Box<[Expr]>,
-    /// For each statement.
-    quick: Box<[quick::Quick]>,
     pub(crate) keys: Vec<KeyUse>,
     has_continued_line: bool,
 }
@@ -74,6 +69,13 @@ pub(crate) struct SyntaxError {
 /// One of the keys that a script names; see [`Script::entry`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key(u32);
+
+impl Key {
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// An expression. Chains are flat, so that a long sum is not a deep tree.
 #[derive(Debug)]

@@ -29,10 +29,8 @@ pub(crate) fn parse(source: &str, constants: &HashMap<String, Value>) -> Parsed<
             statements.push(parser.expression()?);
         }
     }
-    let quick = statements.iter().map(super::quick::Quick::new).collect();
     Ok(Syntax {
         statements: statements.into(),
-        quick,
         keys: parser.keys,
         has_continued_line: parser.has_continued_line,
     })

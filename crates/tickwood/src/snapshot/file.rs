@@ -9,6 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::codec::{decode, encode};
 use super::{Snapshot, SnapshotError};
+use crate::ErrorKind;
 use crate::Registry;
 use crate::outline::Outline;
 
@@ -35,26 +36,25 @@ impl Snapshot {
             .split_last_chunk()
             .filter(|(checked, _)| checked.len().checked_sub(HEADER) == usize::try_from(length).ok())
         else {
-            return Err(SnapshotError("the snapshot is damaged: it is cut short, or too long".into()));
+            return Err(damaged("it is cut short, or too long"));
         };
         if xxh3_64(checked) != u64::from_le_bytes(*checksum) || checked.len() < HEADER {
-            return Err(SnapshotError("the snapshot is damaged: its checksum is wrong".into()));
+            return Err(damaged("its checksum is wrong"));
         }
-        decode(&checked[HEADER..])
-            .map_err(|problem| SnapshotError(format!("the snapshot is damaged: {problem}")))
+        decode(&checked[HEADER..]).map_err(|problem| damaged(&problem))
     }
 
     /// Reads a snapshot file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self, SnapshotError> {
-        let read = || -> Result<Self, Box<dyn std::error::Error>> {
+        let read = || -> Result<Self, SnapshotError> {
             let (mut file, mut bytes) = (File::open(&path)?, Vec::new());
             // The header comes first, so that something endless is refused before it is read.
             (&mut file).take(HEADER as u64).read_to_end(&mut bytes)?;
             let length = body_length(&bytes)?.saturating_add(CHECKSUM as u64 + 1);
             file.take(length).read_to_end(&mut bytes)?;
-            Ok(Self::from_bytes(&bytes)?)
+            Self::from_bytes(&bytes)
         };
-        read().map_err(|error| SnapshotError(format!("{}: {error}", path.as_ref().display())))
+        read().map_err(|error| error.in_file(path.as_ref()))
     }
 
     /// Writes the snapshot to a file, and returns once that is on the disk.
@@ -63,9 +63,9 @@ impl Snapshot {
     /// is one of another tree, is not replaced.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SnapshotError> {
         let path = path.as_ref();
-        self.check_may_replace(path)
-            .and_then(|()| replace(path, &self.to_bytes()))
-            .map_err(|error| SnapshotError(format!("cannot save {}: {error}", path.display())))
+        self.check_may_replace(path).and_then(|()| replace(path, &self.to_bytes())).map_err(|error| {
+            SnapshotError::new(ErrorKind::File, format!("cannot save {}: {error}", path.display()))
+        })
     }
 
     fn check_may_replace(&self, path: &Path) -> io::Result<()> {
@@ -99,9 +99,13 @@ impl Snapshot {
     }
 }
 
+fn damaged(how: &str) -> SnapshotError {
+    SnapshotError::new(ErrorKind::Damaged, format!("the snapshot is damaged: {how}"))
+}
+
 fn body_length(bytes: &[u8]) -> Result<u64, SnapshotError> {
     if !bytes.iter().zip(MAGIC).all(|(byte, magic)| byte == magic) || bytes.is_empty() {
-        return Err(SnapshotError("this is not a Tickwood snapshot".into()));
+        return Err(SnapshotError::new(ErrorKind::Damaged, "this is not a Tickwood snapshot".into()));
     }
     let fields = bytes
         .get(MAGIC.len()..)
@@ -109,10 +113,11 @@ fn body_length(bytes: &[u8]) -> Result<u64, SnapshotError> {
         .and_then(|(version, rest)| Some((version, rest.first_chunk()?)));
     match fields.map(|(version, length)| (u32::from_le_bytes(*version), u64::from_le_bytes(*length))) {
         Some((VERSION, length)) => Ok(length),
-        Some((newer @ 1.., _)) => Err(SnapshotError(format!(
-            "the snapshot has format {newer}, which is newer than this Tickwood's {VERSION}"
-        ))),
-        _ => Err(SnapshotError("the snapshot is damaged: its header is cut short or wrong".into())),
+        Some((newer @ 1.., _)) => Err(SnapshotError::new(
+            ErrorKind::NewerFormat,
+            format!("the snapshot has format {newer}, which is newer than this Tickwood's {VERSION}"),
+        )),
+        _ => Err(damaged("its header is cut short or wrong")),
     }
 }
 

@@ -84,11 +84,32 @@ impl Snapshot {
 }
 
 /// Why a snapshot could not be made, written, read or restored.
-pub struct SnapshotError(pub(crate) String);
+pub struct SnapshotError(crate::ErrorKind, String);
+
+impl SnapshotError {
+    pub(crate) fn new(kind: crate::ErrorKind, message: String) -> Self {
+        Self(kind, message)
+    }
+
+    pub(crate) fn in_file(self, path: &std::path::Path) -> Self {
+        Self(self.0, format!("{}: {}", path.display(), self.1))
+    }
+
+    /// What sort of error it is.
+    pub fn kind(&self) -> crate::ErrorKind {
+        self.0
+    }
+}
+
+impl From<std::io::Error> for SnapshotError {
+    fn from(error: std::io::Error) -> Self {
+        Self(crate::ErrorKind::File, error.to_string())
+    }
+}
 
 impl fmt::Display for SnapshotError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        f.write_str(&self.1)
     }
 }
 

@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::format::{self, Node, Run, Stored};
 use super::take::named_entries;
 use super::{Snapshot, SnapshotError};
+use crate::ErrorKind;
 use crate::control::{Cause, Keep};
 use crate::edition::Edition;
 use crate::engine::{CleanUp, Kind, Restart, Stopping, timer};
@@ -25,7 +26,9 @@ impl<C: 'static> Tree<C> {
         let mut instance = self.instance();
         (instance.state.now, instance.state.ticks) = (now, state.ticks.min(u64::MAX / 2));
         instance.state.last_answer = snapshot.last_answer();
-        let unfit = |problem| SnapshotError(format!("the snapshot does not fit the tree: {problem}"));
+        let unfit = |problem| {
+            SnapshotError::new(ErrorKind::OtherTree, format!("the snapshot does not fit the tree: {problem}"))
+        };
         if !state.nodes.is_sorted_by(|a, b| a.number < b.number) {
             return Err(unfit("its nodes are out of order".into()));
         }
@@ -59,7 +62,10 @@ impl<C: 'static> Tree<C> {
             let value = stored.map(|stored| self.outline().load(stored)).transpose();
             instance.state.entries[id.index()].value = value.map_err(|problem| {
                 let path = quote(&self.outline().entry(id).path());
-                SnapshotError(format!("cannot restore the entry {path}: {problem}"))
+                SnapshotError::new(
+                    ErrorKind::NotStorable,
+                    format!("cannot restore the entry {path}: {problem}"),
+                )
             })?;
         }
         if let Some((number, reason)) = &state.failure
@@ -143,7 +149,11 @@ impl Snapshot {
     pub fn check_tree(&self, outline: &Outline) -> Result<(), SnapshotError> {
         let own = self.state.fingerprint;
         let is_same = own == outline.fingerprint() || own == outline.fingerprint_in(Edition::First);
-        if is_same { Ok(()) } else { Err(SnapshotError("the snapshot is of a different tree".into())) }
+        if is_same {
+            Ok(())
+        } else {
+            Err(SnapshotError::new(ErrorKind::OtherTree, "the snapshot is of a different tree".into()))
+        }
     }
 
     /// The nodes that are not IDLE, in the tree that it is of.
@@ -166,10 +176,13 @@ impl Snapshot {
                 // A scripted leaf has given way to a real one.
                 None if entry.private > 0 => {}
                 None => {
-                    return Err(SnapshotError(format!(
-                        "the snapshot has the entry {}, which the tree lacks; declare it with `Project::declare_entry`",
-                        quote(&entry.key)
-                    )));
+                    return Err(SnapshotError::new(
+                        ErrorKind::OtherTree,
+                        format!(
+                            "the snapshot has the entry {}, which the tree lacks; declare it with `Project::declare_entry`",
+                            quote(&entry.key)
+                        ),
+                    ));
                 }
             }
         }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::format::{CleanUp, Entry, Node, Run, State, Stored};
 use super::{Snapshot, SnapshotError};
+use crate::ErrorKind;
 use crate::control::Keep;
 use crate::engine::Kind;
 use crate::leaves::is_under_way;
@@ -105,10 +106,13 @@ impl<C: 'static> Instance<C> {
                 node.run = Some(match leaf.codec().filter(|_| purpose != Purpose::Sketch) {
                     _ if restart.is_some() || !is_under_way(&self.state.words, &op.shape) => Run::Restart,
                     Some(codec) => Run::Saved((codec.encode)(run).map_err(|problem| {
-                        SnapshotError(format!(
-                            "cannot store the state of {:?}: {problem}",
-                            self.tree.outline().node(id)
-                        ))
+                        SnapshotError::new(
+                            ErrorKind::NotStorable,
+                            format!(
+                                "cannot store the state of {:?}: {problem}",
+                                self.tree.outline().node(id)
+                            ),
+                        )
                     })?),
                     None if op.shape.needs.is_stateless() => Run::Stateless,
                     None => Run::Restart,
@@ -166,9 +170,10 @@ impl<C: 'static> Instance<C> {
                 None if purpose == Purpose::Salvage => value.and_then(|value| codecs.store(value, 0).ok()),
                 None => value.map(|value| codecs.store(value, 0)).transpose().map_err(|problem| {
                     let path = quote(&outline.entry(id).path());
-                    SnapshotError(format!(
-                        "cannot store the entry {path}: {problem}, and its key is not `transient`"
-                    ))
+                    SnapshotError::new(
+                        ErrorKind::NotStorable,
+                        format!("cannot store the entry {path}: {problem}, and its key is not `transient`"),
+                    )
                 })?,
             };
             entries.push(Entry { owner, key: info.key.to_string(), private, value: stored });

@@ -193,6 +193,21 @@ impl Value {
         }
     }
 
+    /// Overwrites `target` with a copy. Text that is there already is left alone, since copying it changes a count
+    /// that all instances share.
+    #[inline(always)]
+    pub(crate) fn copy_into(&self, target: &mut Option<Self>) {
+        match (self, target) {
+            (Self::Int(new), Some(Self::Int(held))) => *held = *new,
+            (Self::Text(new), Some(Self::Text(held))) => {
+                if !Arc::ptr_eq(new, held) {
+                    *held = new.clone();
+                }
+            }
+            (_, target) => self.clone().move_into(target),
+        }
+    }
+
     /// Overwrites `target`. An object is copied, not shared, so that later writes to either need no new storage.
     pub(crate) fn move_into(self, target: &mut Option<Self>) {
         let Self::Object(Object(from)) = self else { return *target = Some(self) };
@@ -232,6 +247,12 @@ impl Value {
             number => format!("the number {}", quote(&number.to_string())),
         }
     }
+}
+
+/// Words in trees are short, and for those a loop is several times faster than a call of `memcmp`.
+#[inline(always)]
+pub(crate) fn same_text(a: &str, b: &str) -> bool {
+    a.len() == b.len() && if a.len() > 16 { a == b } else { a.bytes().zip(b.bytes()).all(|(a, b)| a == b) }
 }
 
 /// Numbers are equal when they are the same variant with the same bits, so a NaN equals itself.
