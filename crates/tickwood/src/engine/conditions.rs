@@ -7,7 +7,6 @@ use super::{Conditions, Context, Engine, Kind, Op, Place, Program, Stop, Ticked}
 use crate::control::Cause;
 use crate::evaluate::{Code, Effect};
 use crate::observer::Writer;
-use crate::outline::NodeId;
 use crate::{Answer, Observer, Status};
 
 impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
@@ -28,8 +27,8 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
             (Ok(None), Kind::Action(leaf)) => engine.tick_action(&**leaf, at).into(),
             (Ok(None), Kind::Other(control)) => engine.visit_boxed(control, at, Heard::NOTHING),
             (Ok(None), Kind::Basic(rule)) => {
-                let child = NodeId(engine.enter_basic(rule, at) as u32);
-                return engine.check_pause(child).map_or(Next::STOPPED, |()| Next::enter(child));
+                let child = engine.enter_basic(rule, at);
+                return engine.check_pause(child).map_or(Next::STOPPED, |_| Next::enter(child));
             }
             (Ok(None), Kind::Guarded(_)) => unreachable!("a node has one set of conditions"),
         };

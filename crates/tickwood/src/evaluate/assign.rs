@@ -3,7 +3,7 @@
 use super::operand::{Operand, for_each_kind, read};
 use super::operators::{Number, apply, on_numbers};
 use super::value::applied;
-use super::{Closure, Evaluated, failure, name, unset_failure, value};
+use super::{Closure, Evaluated, Keys, failure, name, unset_failure, value};
 use crate::outline::{EntryId, Outline};
 use crate::prelude::*;
 use crate::script::{Assignment, Expr, Key, Operator};
@@ -28,23 +28,36 @@ pub(super) fn statement(expr: &Expr) -> Box<Closure<()>> {
             for_each_kind!(operand = value => update(key, operator, operand))
         }
         (_, Expr::Constant(Value::Text(text))) => set_text(key, how, text.clone()),
+        (_, &Expr::Constant(Value::Bool(flag))) => set(key, how, flag),
         _ => for_each_kind!(operand = value => set(key, how, operand)),
     }
 }
 
 fn set(key: Key, how: Assignment, operand: impl Operand) -> Box<Closure<()>> {
     Box::new(move |call, keys| match operand.number(call, keys) {
-        Ok(number) if replace_number(call, keys.entry(key), number) => Ok(()),
-        Ok(number) => assign(call, keys.entry(key), how, Ok(number.value())),
-        Err(other) => assign(call, keys.entry(key), how, other),
+        Ok(number) if replace_number(call, keys, key, |_| Some(number)) => Ok(()),
+        number => assign_operand((key, how), &operand, number, call, keys),
     })
+}
+
+#[cold]
+#[inline(never)]
+fn assign_operand<O: Operand>(
+    (key, how): (Key, Assignment),
+    operand: &O,
+    number: Result<Number, O::Rest>,
+    call: &mut Call<'_>,
+    keys: Keys<'_>,
+) -> Evaluated<()> {
+    let value = operand.value(number, call, keys)?;
+    assign(call, keys.entry(key), how, value)
 }
 
 fn set_text(key: Key, how: Assignment, text: Arc<String>) -> Box<Closure<()>> {
     Box::new(move |call, keys| {
         let entry = keys.entry(key);
         let Some(Value::Text(held)) = call.entry_slot(entry) else {
-            return assign(call, entry, how, Ok(Value::Text(text.clone())));
+            return assign(call, entry, how, Value::Text(text.clone()));
         };
         if !Arc::ptr_eq(held, &text) {
             *held = text.clone();
@@ -57,20 +70,11 @@ fn set_text(key: Key, how: Assignment, text: Arc<String>) -> Box<Closure<()>> {
 fn update(key: Key, operator: Operator, operand: impl Operand) -> Box<Closure<()>> {
     macro_rules! closure {
         ($operator:expr) => {
-            Box::new(move |call, keys| {
-                let (right, entry) = (operand.number(call, keys), keys.entry(key));
-                let right = match right {
-                    Ok(right) => right,
-                    Err(other) => return assign(call, entry, Assignment::Update($operator), other),
-                };
-                let result = call
-                    .value(entry)
-                    .and_then(Number::of)
-                    .and_then(|left| on_numbers($operator, left, right));
-                if result.is_some_and(|result| replace_number(call, entry, result)) {
-                    return Ok(());
+            Box::new(move |call, keys| match operand.number(call, keys) {
+                Ok(right) if replace_number(call, keys, key, |held| on_numbers($operator, held, right)) => {
+                    Ok(())
                 }
-                assign(call, entry, Assignment::Update($operator), Ok(right.value()))
+                right => assign_operand((key, Assignment::Update($operator)), &operand, right, call, keys),
             })
         };
     }
@@ -81,28 +85,37 @@ fn update(key: Key, operator: Operator, operand: impl Operand) -> Box<Closure<()
     }
 }
 
-/// A number that replaces one of its own kind passes the checks of [`assign`], unless the entry must be whole. Says
-/// whether it was such a one.
+/// Replaces the number in a key's entry by what `change` makes of it, and says whether it could. A number of the same
+/// kind passes the checks of [`assign`], unless the entry must be whole.
 #[inline(always)]
-fn replace_number(call: &mut Call<'_>, entry: EntryId, number: Number) -> bool {
-    let outline = call.outline;
-    match (call.entry_slot(entry), number) {
-        (Some(Value::Int(held)), Number::Int(int)) => *held = int,
-        (Some(Value::Bool(held)), Number::Bool(flag)) => *held = flag != 0,
-        (Some(Value::Real(held)), Number::Real(bits))
-            if !is_whole(outline, entry) || outline.edition.has_loose_values() =>
-        {
-            *held = f64::from_bits(bits);
-        }
+fn replace_number(
+    call: &mut Call<'_>,
+    keys: Keys<'_>,
+    key: Key,
+    change: impl FnOnce(Number) -> Option<Number>,
+) -> bool {
+    let (outline, Some(&entry)) = (call.outline, keys.0.get(key.index())) else { return false };
+    let takes_reals = || !is_whole(outline, entry) || outline.edition.has_loose_values();
+    match keys.held(key, call) {
+        Some(Value::Int(held)) => match change(Number::int(*held)) {
+            Some(Number::Int(int)) => *held = int,
+            _ => return false,
+        },
+        Some(Value::Real(held)) => match change(Number::real(*held)) {
+            Some(Number::Real(bits)) if takes_reals() => *held = f64::from_bits(bits),
+            _ => return false,
+        },
+        Some(Value::Bool(held)) => match change(Number::flag(*held)) {
+            Some(Number::Bool(flag)) => *held = flag != 0,
+            _ => return false,
+        },
         _ => return false,
     }
     call.note_write(entry);
     true
 }
 
-#[inline(never)]
-fn assign(call: &mut Call<'_>, entry: EntryId, how: Assignment, value: Evaluated<Value>) -> Evaluated<()> {
-    let mut value = value?;
+fn assign(call: &mut Call<'_>, entry: EntryId, how: Assignment, mut value: Value) -> Evaluated<()> {
     if let Assignment::Update(operator) = how {
         let operand = call.outline.vocabulary.underlying(value);
         // Text grows in place.
@@ -111,7 +124,7 @@ fn assign(call: &mut Call<'_>, entry: EntryId, how: Assignment, value: Evaluated
             call.note_write(entry);
             return Ok(());
         }
-        value = applied(operator, Ok((read(call, entry)?, operand)), call)?;
+        value = applied(operator, read(call, entry)?, operand, call)?;
     }
     value = fitted(call, entry, value).map_err(|problem| failure(call, problem))?;
     if how == Assignment::Set

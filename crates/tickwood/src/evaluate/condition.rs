@@ -1,8 +1,8 @@
 //! Compiles an expression for its truth.
 
-use super::operand::{Operand, both_numbers, for_each_kind};
-use super::operators::{compare, compare_numbers, holds, truth};
-use super::{Closure, Evaluated, failure, name, value};
+use super::operand::{Operand, evaluate_pair, for_each_kind, read};
+use super::operators::{compare, compare_numbers, truth};
+use super::{Closure, Evaluated, Keys, failure, name, value};
 use crate::outline::EntryId;
 use crate::prelude::*;
 use crate::script::{Comparison, Expr, Key};
@@ -44,8 +44,15 @@ fn until<const DECISIVE: bool>(operands: &[Expr]) -> Box<Closure<bool>> {
 fn key_is<const WANTED: bool>(key: Key) -> Box<Closure<bool>> {
     Box::new(move |call, keys| match key.number(call, keys) {
         Ok(number) => Ok(number.is_true() == WANTED),
-        Err(other) => Ok(truth_of(other, Some(keys.entry(key)), call)? == WANTED),
+        Err(()) => entry_is(WANTED, key, call, keys),
     })
+}
+
+#[cold]
+#[inline(never)]
+fn entry_is(wanted: bool, key: Key, call: &mut Call<'_>, keys: Keys<'_>) -> Evaluated<bool> {
+    let entry = keys.entry(key);
+    Ok(truth_of(read(call, entry), Some(entry), call)? == wanted)
 }
 
 #[inline(never)]
@@ -59,6 +66,7 @@ fn truth_of(value: Evaluated<Value>, entry: Option<EntryId>, call: &mut Call<'_>
 fn comparison(left: &Expr, how: Comparison, right: &Expr) -> Box<Closure<bool>> {
     match (left, right) {
         (&Expr::Read(key), Expr::Constant(Value::Text(text))) => with_text(key, how, text.clone()),
+        (&Expr::Read(key), &Expr::Constant(Value::Bool(flag))) => of_operands(key, how, flag),
         (&Expr::Read(key), _) => for_each_kind!(right = right => of_operands(key, how, right)),
         _ => {
             let left = value::compile(left);
@@ -69,20 +77,31 @@ fn comparison(left: &Expr, how: Comparison, right: &Expr) -> Box<Closure<bool>> 
 
 /// It looks at the entry's text in place, since a copy would change a count that all instances share.
 fn with_text(key: Key, how: Comparison, text: Arc<String>) -> Box<Closure<bool>> {
-    Box::new(move |call, keys| match (call.value(keys.entry(key)).map(Value::plain), how) {
-        (Some(Value::Text(held)), Comparison::Equal) => Ok(same_text(held, &text)),
-        (Some(Value::Text(held)), _) => Ok(holds(how, held, &text)),
-        _ => compared(how, key.value(call, keys).map(|held| (held, Value::Text(text.clone()))), call),
+    #[inline(never)]
+    fn in_general(
+        key: Key,
+        how: Comparison,
+        text: &Arc<String>,
+        call: &mut Call<'_>,
+        keys: Keys<'_>,
+    ) -> Evaluated<bool> {
+        compared(how, read(call, keys.entry(key))?, Value::Text(text.clone()), call)
+    }
+    let is_equality = matches!(how, Comparison::Equal | Comparison::NotEqual);
+    Box::new(move |call, keys| match keys.held(key, call).map(|held| held.plain()) {
+        Some(Value::Text(held)) if is_equality => Ok(same_text(held, &text) == (how == Comparison::Equal)),
+        _ => in_general(key, how, &text, call, keys),
     })
 }
 
 fn of_operands(left: impl Operand, how: Comparison, right: impl Operand) -> Box<Closure<bool>> {
+    let pair = (left, right);
     macro_rules! closures {
         ($($how:ident),*) => {
             match how {$(
-                Comparison::$how => Box::new(move |call, keys| match both_numbers((&left, &right), call, keys) {
-                    Ok((a, b)) => Ok(compare_numbers(Comparison::$how, a, b)),
-                    Err(values) => compared(Comparison::$how, values, call),
+                Comparison::$how => Box::new(move |call, keys| {
+                    let on_numbers = |a, b| Some(compare_numbers(Comparison::$how, a, b));
+                    evaluate_pair(&pair, call, keys, on_numbers, |a, b, call| compared(Comparison::$how, a, b, call))
                 }),
             )*}
         };
@@ -97,7 +116,7 @@ fn chained_comparison(first: &Expr, rest: &[(Comparison, Expr)]) -> Box<Closure<
         let mut left = first(call, keys)?;
         for (how, operand) in &rest {
             let right = operand(call, keys)?;
-            if !compared(*how, Ok((left, right.clone())), call)? {
+            if !compared(*how, left, right.clone(), call)? {
                 return Ok(false);
             }
             left = right;
@@ -108,8 +127,8 @@ fn chained_comparison(first: &Expr, rest: &[(Comparison, Expr)]) -> Box<Closure<
 
 /// A member of an enumeration equals its name. In all else it is what it stands for.
 #[inline(never)]
-fn compared(how: Comparison, values: Evaluated<(Value, Value)>, call: &mut Call<'_>) -> Evaluated<bool> {
-    let ((left, right), vocabulary) = (values?, &call.outline.vocabulary);
+fn compared(how: Comparison, left: Value, right: Value, call: &mut Call<'_>) -> Evaluated<bool> {
+    let vocabulary = &call.outline.vocabulary;
     let is_equality = matches!(how, Comparison::Equal | Comparison::NotEqual);
     let is_same = match ((vocabulary.member(&left), &left), (vocabulary.member(&right), &right)) {
         ((Some(left), _), (Some(right), _)) if is_equality => left.name == right.name,

@@ -17,7 +17,7 @@ use crate::outline::EntryId;
 use crate::prelude::*;
 use crate::script::{Expr, Key, Script};
 use crate::suggest::quote;
-use crate::{Call, Fault, Outcome};
+use crate::{Call, Fault, Outcome, Value};
 
 /// The script has ended in an error, which the instance keeps. With no size, it lets results stay in registers.
 struct Failed;
@@ -33,12 +33,18 @@ impl Keys<'_> {
     fn entry(self, key: Key) -> EntryId {
         self.0[key.index()]
     }
+
+    /// What a key's entry holds. Unlike indexing, this cannot panic, which would need a stack frame.
+    #[inline(always)]
+    fn held<'a>(self, key: Key, call: &'a mut Call<'_>) -> Option<&'a mut Value> {
+        call.state.entries.get_mut(self.0.get(key.index())?.index())?.value.as_mut()
+    }
 }
 
 type Closure<T> = dyn Fn(&mut Call<'_>, Keys<'_>) -> Evaluated<T> + Send + Sync;
 
 /// Some statements, compiled to give a `T`.
-pub(crate) struct Compiled<T>(Arc<Closure<T>>);
+pub(crate) struct Compiled<T>(Arc<Box<Closure<T>>>);
 
 impl<T> Clone for Compiled<T> {
     fn clone(&self) -> Self {
@@ -55,14 +61,14 @@ impl Compiled<()> {
 impl Compiled<bool> {
     /// Runs every statement, and says whether the last one is true.
     pub(crate) fn test(statements: &[Expr]) -> Self {
-        Self(match statements {
-            [] => Arc::new(|call, _| Err(failure(call, "an empty script is not a condition".into()))),
-            [only] => condition::compile(only).into(),
+        Self(Arc::new(match statements {
+            [] => Box::new(|call, _| Err(failure(call, "an empty script is not a condition".into()))),
+            [only] => condition::compile(only),
             [before @ .., last] => {
                 let (before, last) = (assign::statements(before), condition::compile(last));
-                Arc::new(move |call, keys| before(call, keys).and_then(|()| last(call, keys)))
+                Box::new(move |call, keys| before(call, keys).and_then(|()| last(call, keys)))
             }
-        })
+        }))
     }
 }
 

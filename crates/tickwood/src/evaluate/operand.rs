@@ -8,28 +8,27 @@ use crate::script::{Expr, Key};
 use crate::{Call, Value};
 
 pub(super) trait Operand: Send + Sync + 'static {
-    /// Evaluates it once. The `Err` has the result if that is no number or boolean.
-    fn number(&self, call: &mut Call<'_>, keys: Keys<'_>) -> Result<Number, Evaluated<Value>>;
+    /// What [`Self::value`] needs to go on from there, so that nothing with an effect is evaluated twice.
+    type Rest;
 
-    fn value(&self, call: &mut Call<'_>, keys: Keys<'_>) -> Evaluated<Value> {
-        self.number(call, keys).map_or_else(|other| other, |number| Ok(number.value()))
-    }
-}
+    /// Its value if that is a number or a boolean. It calls nothing but an operand's closure, so that a closure of
+    /// plain operands needs no stack frame.
+    fn number(&self, call: &mut Call<'_>, keys: Keys<'_>) -> Result<Number, Self::Rest>;
 
-#[inline(always)]
-fn as_number(evaluated: Evaluated<Value>) -> Result<Number, Evaluated<Value>> {
-    match evaluated.as_ref().ok().and_then(Number::of) {
-        Some(number) => {
-            // It owns nothing, and this spares the call of a destructor.
-            core::mem::forget(evaluated);
-            Ok(number)
-        }
-        None => Err(evaluated),
+    fn other_value(&self, rest: Self::Rest, call: &mut Call<'_>, keys: Keys<'_>) -> Evaluated<Value>;
+
+    /// The value, whatever [`Self::number`] gave.
+    fn value(
+        &self,
+        number: Result<Number, Self::Rest>,
+        call: &mut Call<'_>,
+        keys: Keys<'_>,
+    ) -> Evaluated<Value> {
+        number.map_or_else(|rest| self.other_value(rest, call, keys), |number| Ok(number.value()))
     }
 }
 
 /// The value of an entry as a script sees it.
-#[cold]
 pub(super) fn read(call: &mut Call<'_>, entry: EntryId) -> Evaluated<Value> {
     match call.entry(entry) {
         Some(value) => Ok(value.plain().clone()),
@@ -38,34 +37,51 @@ pub(super) fn read(call: &mut Call<'_>, entry: EntryId) -> Evaluated<Value> {
 }
 
 impl Operand for Key {
+    type Rest = ();
+
     #[inline(always)]
-    fn number(&self, call: &mut Call<'_>, keys: Keys<'_>) -> Result<Number, Evaluated<Value>> {
-        let entry = keys.entry(*self);
-        match call.value(entry).and_then(Number::of) {
-            Some(number) => Ok(number),
-            None => as_number(read(call, entry)),
+    fn number(&self, call: &mut Call<'_>, keys: Keys<'_>) -> Result<Number, ()> {
+        keys.held(*self, call).and_then(|held| Number::of(held)).ok_or(())
+    }
+
+    fn other_value(&self, (): (), call: &mut Call<'_>, keys: Keys<'_>) -> Evaluated<Value> {
+        read(call, keys.entry(*self))
+    }
+}
+
+macro_rules! constant_operand {
+    ($($type:ty: $number:path),*) => {$(
+        impl Operand for $type {
+            type Rest = core::convert::Infallible;
+
+            #[inline(always)]
+            fn number(&self, _: &mut Call<'_>, _: Keys<'_>) -> Result<Number, Self::Rest> {
+                Ok($number(*self))
+            }
+
+            fn other_value(&self, rest: Self::Rest, _: &mut Call<'_>, _: Keys<'_>) -> Evaluated<Value> {
+                match rest {}
+            }
         }
-    }
+    )*};
 }
 
-impl Operand for i64 {
-    #[inline(always)]
-    fn number(&self, _: &mut Call<'_>, _: Keys<'_>) -> Result<Number, Evaluated<Value>> {
-        Ok(Number::int(*self))
-    }
-}
-
-impl Operand for f64 {
-    #[inline(always)]
-    fn number(&self, _: &mut Call<'_>, _: Keys<'_>) -> Result<Number, Evaluated<Value>> {
-        Ok(Number::real(*self))
-    }
-}
+constant_operand!(i64: Number::int, f64: Number::real, bool: Number::flag);
 
 impl Operand for Box<Closure<Value>> {
+    type Rest = Evaluated<Value>;
+
     #[inline(always)]
-    fn number(&self, call: &mut Call<'_>, keys: Keys<'_>) -> Result<Number, Evaluated<Value>> {
-        as_number(self(call, keys))
+    fn number(&self, call: &mut Call<'_>, keys: Keys<'_>) -> Result<Number, Self::Rest> {
+        let evaluated = self(call, keys);
+        let Some(number) = evaluated.as_ref().ok().and_then(Number::of_plain) else { return Err(evaluated) };
+        // It owns nothing, and this spares the call of a destructor.
+        core::mem::forget(evaluated);
+        Ok(number)
+    }
+
+    fn other_value(&self, rest: Self::Rest, _: &mut Call<'_>, _: Keys<'_>) -> Evaluated<Value> {
+        rest
     }
 }
 
@@ -101,23 +117,47 @@ macro_rules! for_each_kind {
 
 pub(super) use for_each_kind;
 
-/// Evaluates two operands in order. The `Err` has their values if they are not both numbers.
+/// Evaluates two operands in order. They go to `on_numbers`, or to `on_values` if that cannot take them.
 #[inline(always)]
-pub(super) fn both_numbers(
-    (left, right): (&impl Operand, &impl Operand),
+pub(super) fn evaluate_pair<L: Operand, R: Operand, T>(
+    pair: &(L, R),
     call: &mut Call<'_>,
     keys: Keys<'_>,
-) -> Result<(Number, Number), Evaluated<(Value, Value)>> {
+    on_numbers: impl FnOnce(Number, Number) -> Option<T>,
+    on_values: impl FnOnce(Value, Value, &mut Call<'_>) -> Evaluated<T>,
+) -> Evaluated<T> {
     #[cold]
-    fn after(
-        left: Evaluated<Value>,
-        right: &dyn Operand,
+    #[inline(never)]
+    fn with_left<L: Operand, R: Operand, T>(
+        pair: &(L, R),
         call: &mut Call<'_>,
         keys: Keys<'_>,
-    ) -> Evaluated<(Value, Value)> {
-        Ok((left?, right.value(call, keys)?))
+        left: L::Rest,
+        on_values: impl FnOnce(Value, Value, &mut Call<'_>) -> Evaluated<T>,
+    ) -> Evaluated<T> {
+        let left = pair.0.other_value(left, call, keys)?;
+        let right = pair.1.value(pair.1.number(call, keys), call, keys)?;
+        on_values(left, right, call)
     }
-    let left = left.number(call, keys).map_err(|left| after(left, right, call, keys))?;
-    let right = right.number(call, keys).map_err(|right| Ok((left.value(), right?)))?;
-    Ok((left, right))
+
+    #[cold]
+    #[inline(never)]
+    fn with_right<R: Operand, T>(
+        (left, right): (Number, &R),
+        number: Result<Number, R::Rest>,
+        call: &mut Call<'_>,
+        keys: Keys<'_>,
+        on_values: impl FnOnce(Value, Value, &mut Call<'_>) -> Evaluated<T>,
+    ) -> Evaluated<T> {
+        on_values(left.value(), right.value(number, call, keys)?, call)
+    }
+
+    let left = match pair.0.number(call, keys) {
+        Ok(left) => left,
+        Err(rest) => return with_left(pair, call, keys, rest, on_values),
+    };
+    match pair.1.number(call, keys) {
+        Ok(right) if let Some(result) = on_numbers(left, right) => Ok(result),
+        right => with_right((left, &pair.1), right, call, keys, on_values),
+    }
 }

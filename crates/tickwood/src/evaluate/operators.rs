@@ -26,12 +26,23 @@ impl Number {
     }
 
     #[inline(always)]
+    pub(super) fn flag(flag: bool) -> Self {
+        Self::Bool(flag.into())
+    }
+
+    #[inline(always)]
     pub(super) fn real(real: f64) -> Self {
         Self::Real(real.to_bits())
     }
 
     #[inline(always)]
     pub(super) fn of(value: &Value) -> Option<Self> {
+        Self::of_plain(value).or_else(|| Self::of_plain(value.plain()))
+    }
+
+    /// Like [`Self::of`], but `None` for a subtree's literal.
+    #[inline(always)]
+    pub(super) fn of_plain(value: &Value) -> Option<Self> {
         // Two tests in a row cost less than the jump table that one `match` becomes.
         if let Value::Int(int) = *value {
             return Some(Self::int(int));
@@ -39,8 +50,7 @@ impl Number {
         if let Value::Real(real) = *value {
             return Some(Self::real(real));
         }
-        core::hint::cold_path();
-        if let Value::Bool(flag) = *value { Some(Self::Bool(flag.into())) } else { None }
+        if let Value::Bool(flag) = *value { Some(Self::flag(flag)) } else { None }
     }
 
     #[inline(always)]
@@ -180,18 +190,23 @@ pub(super) fn compare_numbers(how: Comparison, a: Number, b: Number) -> bool {
     }
 }
 
-#[cold]
+#[inline(always)]
 fn compare_large(how: Comparison, a: Number, b: Number) -> bool {
-    let wide = |number: Number| number.as_int().map_or(number.to_real() as i128, i128::from);
-    if a.to_real().is_nan() || b.to_real().is_nan() {
-        how == Comparison::NotEqual
-    } else {
+    core::hint::cold_path();
+    // If the reals tie, the real one is whole, and at most 2^63.
+    let wide = |number: Number| match number {
+        Number::Real(_) if number.to_real() >= i64::MAX as f64 => i128::from(i64::MAX) + 1,
+        _ => number.as_int().unwrap_or(number.to_real() as i64).into(),
+    };
+    if a.to_real() == b.to_real() {
         holds(how, wide(a), wide(b))
+    } else {
+        holds(how, a.to_real(), b.to_real())
     }
 }
 
 #[inline(always)]
-pub(super) fn holds<T: PartialOrd>(how: Comparison, a: T, b: T) -> bool {
+fn holds<T: PartialOrd>(how: Comparison, a: T, b: T) -> bool {
     match how {
         Comparison::Equal => a == b,
         Comparison::NotEqual => a != b,

@@ -1,7 +1,7 @@
 //! Compiles an expression for its value.
 
-use super::operand::{Operand, both_numbers, for_each_kind, read};
-use super::operators::{apply, complement, negate, on_numbers};
+use super::operand::{Operand, evaluate_pair, for_each_kind, read};
+use super::operators::{Number, apply, complement, negate, on_numbers};
 use super::{Closure, Evaluated, assign, condition, failure};
 use crate::prelude::*;
 use crate::script::{Expr, Operator};
@@ -13,7 +13,7 @@ pub(super) fn compile(expr: &Expr) -> Box<Closure<Value>> {
             let value = value.clone();
             Box::new(move |_, _| Ok(value.clone()))
         }
-        &Expr::Read(key) => Box::new(move |call, keys| key.value(call, keys)),
+        &Expr::Read(key) => Box::new(move |call, keys| key.value(key.number(call, keys), call, keys)),
         Expr::Negate(inner) => unary(negate, compile(inner)),
         Expr::Complement(inner) => unary(complement, compile(inner)),
         Expr::Not(_) | Expr::Compare(..) | Expr::All(_) | Expr::Any(_) => {
@@ -63,12 +63,12 @@ fn chain(first: &Expr, rest: &[(Operator, Expr)]) -> Box<Closure<Value>> {
 }
 
 fn binary(operator: Operator, left: impl Operand, right: impl Operand) -> Box<Closure<Value>> {
+    let pair = (left, right);
     macro_rules! closure {
         ($operator:expr) => {
-            Box::new(move |call, keys| match both_numbers((&left, &right), call, keys) {
-                Ok((a, b)) if let Some(result) = on_numbers($operator, a, b) => Ok(result.value()),
-                Ok((a, b)) => applied($operator, Ok((a.value(), b.value())), call),
-                Err(values) => applied($operator, values, call),
+            Box::new(move |call, keys| {
+                let on_numbers = |a, b| on_numbers($operator, a, b).map(Number::value);
+                evaluate_pair(&pair, call, keys, on_numbers, move |a, b, call| applied($operator, a, b, call))
             })
         };
     }
@@ -83,10 +83,11 @@ fn binary(operator: Operator, left: impl Operand, right: impl Operand) -> Box<Cl
 #[inline(never)]
 pub(super) fn applied(
     operator: Operator,
-    values: Evaluated<(Value, Value)>,
+    left: Value,
+    right: Value,
     call: &mut Call<'_>,
 ) -> Evaluated<Value> {
-    let ((left, right), vocabulary) = (values?, &call.outline.vocabulary);
+    let vocabulary = &call.outline.vocabulary;
     let mut result = vocabulary.underlying(left);
     apply(operator, &mut result, &vocabulary.underlying(right)).map_err(|problem| failure(call, problem))?;
     Ok(result)
@@ -99,7 +100,7 @@ fn looping_chain(first: &Expr, rest: &[(Operator, Expr)]) -> Box<Closure<Value>>
     Box::new(move |call, keys| {
         let mut result = first(call, keys)?;
         for (operator, operand) in &rest {
-            result = applied(*operator, Ok((result, operand(call, keys)?)), call)?;
+            result = applied(*operator, result, operand(call, keys)?, call)?;
         }
         Ok(result)
     })
