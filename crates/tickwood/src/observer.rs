@@ -158,7 +158,7 @@ observer_trait! {
     fn timer_moved(node: NodeRef<'_>, deadline: Duration);
     /// A node's stored status changed. SKIPPED is never stored.
     fn status_changed(node: NodeRef<'_>, from: Status, to: Status);
-    /// A node answered. Nodes with memory above a running action are not ticked, and so don't answer.
+    /// A node answered. Nodes that only wait for a running action are not ticked, and so don't answer.
     fn answered(node: NodeRef<'_>, answer: Answer);
     /// A leaf was called. What it wrote has been reported just before.
     fn called(leaf: NodeRef<'_>, call: LeafCall);

@@ -40,6 +40,17 @@ impl Answer {
         matches!(self, Self::Success | Self::Failure)
     }
 
+    /// The answer whose number the two low bits are.
+    #[inline(always)]
+    pub(crate) fn from_bits(bits: u32) -> Self {
+        match bits & 3 {
+            0 => Self::Skipped,
+            1 => Self::Running,
+            2 => Self::Success,
+            _ => Self::Failure,
+        }
+    }
+
     /// The name in capitals, as XML spells it.
     pub const fn name(self) -> &'static str {
         match self {

@@ -9,6 +9,7 @@ use core::hint::cold_path;
 
 use super::{Engine, Kind, Logic, Needs, Place, Shape, Ticked, Waiting};
 use crate::control::Cause;
+use crate::outline::NodeId;
 use crate::{Answer, Observer, Status};
 
 /// What a basic node does with the answers of its children.
@@ -95,16 +96,16 @@ impl Rule {
 impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
     /// Gives the ID of the child to tick.
     #[inline(always)]
-    pub(super) fn enter_basic(&mut self, rule: &Rule, at: Place<'a, C>) -> usize {
+    pub(super) fn enter_basic(&mut self, rule: &Rule, at: Place<'a, C>) -> NodeId {
         let shape = &at.op.shape;
         if at.status.get() != Status::Running {
             self.set_status(at, Status::Running);
         } else if rule.has_index() {
             // A pass usually starts beneath such a node.
             cold_path();
-            return shape.first_child as usize + self.state().words[shape.memory as usize] as usize;
+            return NodeId(shape.first_child + self.state().words[shape.memory as usize] as u32);
         }
-        shape.first_child as usize
+        NodeId(shape.first_child)
     }
 
     #[inline(always)]
