@@ -90,7 +90,7 @@ def test_the_mcap_package_reads_a_recording_and_each_message_fits_its_schema():
 def test_ctrl_c_ends_a_run_with_its_recording_whole(tickwood):
     process, _ = tickwood.publish(*DELIVERY, "--record", "run.mcap")
     process.send_signal(signal.SIGINT)
-    assert process.wait() == 130
+    assert process.wait() == -signal.SIGINT
     replayed = tickwood.run("replay", "run.mcap")
     assert (replayed.stdout.splitlines()[0], replayed.stderr) == ("tick 1 at 0 ms: RUNNING", "")
 
@@ -102,4 +102,5 @@ def test_ctrl_c_leaves_no_half_of_an_export(tickwood):
         pass
     process.send_signal(signal.SIGINT)
     # It may have ended first.
-    assert (process.wait(), trace.exists()) == (130, False) or json.loads(trace.read_text())["traceEvents"]
+    is_removed = (process.wait(), trace.exists()) == (-signal.SIGINT, False)
+    assert is_removed or json.loads(trace.read_text())["traceEvents"]
