@@ -1,4 +1,4 @@
-//! The sizes past which Tickwood refuses at once, with a message that names the limit.
+//! The sizes past which Tickwood refuses at once, with a message that names the limit, and the time that a clean-up has.
 
 /// Bytes in one file.
 pub const FILE_BYTES: usize = 64 << 20;
@@ -14,3 +14,7 @@ pub const ENTRIES: usize = 4_000_000;
 pub const SCRIPT_LEVELS: usize = 256;
 /// Bytes in a text that a script builds.
 pub const TEXT_BYTES: usize = 16 << 20;
+/// How long a clean-up may take after a halt, if the tree does not say.
+pub const CLEAN_UP_MSEC: u64 = 5000;
+/// A `halt_timeout_msec` up to this sets no limit of its own. In BehaviorTree.CPP it is one turn of a waiting loop.
+pub const IGNORED_CLEAN_UP_MSEC: u64 = 10;

@@ -1,6 +1,7 @@
 //! The questions that rules ask about a node. Each is answered from the description of its type.
 
 use tickwood::description::{Flow, Keep, Role, Walk};
+use tickwood::limits::{CLEAN_UP_MSEC, IGNORED_CLEAN_UP_MSEC};
 use tickwood::outline::{NodeKind, NodeRef};
 use tickwood::{Answer, Value};
 
@@ -193,6 +194,6 @@ pub(super) struct CleanupLimit {
 pub(super) fn cleanup_limit(cleanup: NodeRef<'_>) -> Option<CleanupLimit> {
     let owner = cleanup.parent().filter(|_| outlives_halts(cleanup))?;
     let given = count(owner, port_with(owner, Role::CleanUpLimit)?)?;
-    let is_default = given <= 10;
-    Some(CleanupLimit { msec: if is_default { 5000 } else { given }, is_default })
+    let is_default = given <= IGNORED_CLEAN_UP_MSEC.cast_signed();
+    Some(CleanupLimit { msec: if is_default { CLEAN_UP_MSEC.cast_signed() } else { given }, is_default })
 }

@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 use tickwood::Value;
 use tickwood::description::{Flow, PortInfo, Role};
+use tickwood::limits::IGNORED_CLEAN_UP_MSEC;
 use tickwood::outline::{EntryId, NodeKind, NodeRef, Origin, Outline, PortRef};
 use tickwood::script::{Assignment, Comparison, Expr, Operator, Script};
 
@@ -157,7 +158,9 @@ impl<'a> Analysis<'a> {
             Some(Role::Delay | Role::TimeLimit | Role::Duration) => {
                 self.test(entry, Comparison::Equal, Value::Int(0))
             }
-            Some(Role::CleanUpLimit) => self.test(entry, Comparison::Greater, Value::Int(10)),
+            Some(Role::CleanUpLimit) => {
+                self.test(entry, Comparison::Greater, Value::Int(IGNORED_CLEAN_UP_MSEC.cast_signed()))
+            }
             Some(Role::Rate) => self.reading(entry).matters = true,
             Some(Role::Flag | Role::TickOnHalt) => self.read(entry, Sink::Truth),
             Some(Role::Answer) => {

@@ -3,14 +3,12 @@
 use core::time::Duration;
 
 use super::{BoxedControl, CleanUp, Engine, Op, Ticked};
+use crate::limits::{CLEAN_UP_MSEC, IGNORED_CLEAN_UP_MSEC};
 use crate::outline::{NodeId, NodeRef};
 use crate::prelude::*;
 use crate::{Answer, ErrorKind, Fault, Observer, Status, TickError};
 
-/// How long a clean-up may take if the tree does not say.
-const DEFAULT_LIMIT: Duration = Duration::from_secs(5);
-/// In BehaviorTree.CPP a limit up to this is one turn of a waiting loop, which sets no real limit.
-const SHORTEST_LIMIT_MSEC: u64 = 10;
+const DEFAULT_LIMIT: Duration = Duration::from_millis(CLEAN_UP_MSEC);
 
 impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
     /// Lets the clean-up of a node that is being halted go on, if it is RUNNING.
@@ -21,7 +19,7 @@ impl<'a, C: 'static, O: Observer + ?Sized> Engine<'_, 'a, C, O> {
         let mut call = self.context.node.call.for_node(&op.shape);
         // A port that cannot be read is an error, but no reason to leave the clean-up undone.
         let msec = control.0.clean_up_limit_msec(&call).map_err(|fault| call.stop(fault)).unwrap_or(0);
-        let may_be_cut_short = msec > SHORTEST_LIMIT_MSEC;
+        let may_be_cut_short = msec > IGNORED_CLEAN_UP_MSEC;
         let limit = if may_be_cut_short { Duration::from_millis(msec) } else { DEFAULT_LIMIT };
         // Its actions wait for the clean-ups inside the first child, which must not use up the default limit.
         let inner = self
